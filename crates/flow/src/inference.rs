@@ -1,0 +1,81 @@
+//! Turns the hits of a function's marks into a verdict for each of its nodes.
+//!
+//! First comes the set of nodes that may have run; the rest are dead. That step is exact logic.
+//! Within the set, a node is live if it lies on every path to a live node, or on every path from
+//! one. The second half presumes that callees return, so it errs only toward live.
+
+use serde::{Deserialize, Serialize};
+
+use crate::node::{all_edges, designed_edges};
+use crate::{Dominators, Graph, Node, Stop, Watch};
+
+/// Ordered so that the verdict of several copies of the same code is the greatest of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Dead,
+    Unobserved,
+    Live,
+}
+
+/// `probed` has, for each [`Watch::Marked`] node, what its probes say: live if one that proves it
+/// was hit, unobserved if one that only permits it was. Other nodes' entries are not read.
+pub fn infer(nodes: &[Node], probed: &[Verdict]) -> Vec<Verdict> {
+    let direct = |node: u32| match nodes[node as usize].watch {
+        Watch::Inferred => None,
+        Watch::Marked => Some(probed[node as usize]),
+        Watch::Known => Some(Verdict::Live),
+    };
+    let all = 0..nodes.len() as u32;
+    let is_witness = |node: &u32| direct(*node).is_some_and(|verdict| verdict != Verdict::Dead);
+    if direct(0).is_some() && !all.clone().any(|node| is_witness(&node)) {
+        return vec![Verdict::Dead; nodes.len()];
+    }
+    if nodes.len() == 1 {
+        return vec![direct(0).unwrap_or(Verdict::Unobserved)];
+    }
+
+    let graph = all_edges(nodes, |_| true);
+    let unwatched_entry = direct(0).is_none().then_some(0);
+    let seeds = all.clone().filter(is_witness).chain(unwatched_entry);
+    let mut possible = graph.reach(seeds, |node| direct(node).is_none());
+    rule_out_dead_ends(nodes, &graph, &mut possible);
+
+    let before = Dominators::new(&all_edges(nodes, |node| possible[node as usize]));
+    let after = Dominators::reversed(&designed_edges(nodes, |node| possible[node as usize]));
+    let implied =
+        Graph::new(nodes.len(), |node| before.parent(node).into_iter().chain(after.parent(node)));
+    let live = implied.reach(all.filter(|&node| direct(node) == Some(Verdict::Live)), |_| true);
+
+    let verdict = |(live, possible)| match (live, possible) {
+        (true, _) => Verdict::Live,
+        (false, true) => Verdict::Unobserved,
+        (false, false) => Verdict::Dead,
+    };
+    live.into_iter().zip(possible).map(verdict).collect()
+}
+
+/// A node that cannot stop did not run if none of its successors did. A cycle of such nodes stays
+/// possible, as a program can spin there until it is killed.
+fn rule_out_dead_ends(nodes: &[Node], graph: &Graph, possible: &mut [bool]) {
+    let passes_through = |node: u32| {
+        let Node { stop, watch, successors, .. } = &nodes[node as usize];
+        *stop == Stop::Never && *watch == Watch::Inferred && !successors.is_empty()
+    };
+    let all = 0..nodes.len() as u32;
+    let mut ways_on: Vec<usize> = all
+        .clone()
+        .map(|node| graph.successors(node).iter().filter(|&&to| possible[to as usize]).count())
+        .collect();
+    let mut pending: Vec<u32> = all.filter(|&node| ways_on[node as usize] == 0).collect();
+    while let Some(node) = pending.pop() {
+        if passes_through(node) && std::mem::take(&mut possible[node as usize]) {
+            for &from in graph.predecessors(node) {
+                ways_on[from as usize] -= 1;
+                if ways_on[from as usize] == 0 {
+                    pending.push(from);
+                }
+            }
+        }
+    }
+}
