@@ -1,12 +1,33 @@
 //! The `metabol` command. Each subcommand is a module of `commands`.
 
+mod commands;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
 use clap::Parser;
 
 /// Finds the code that never runs in production.
 #[derive(Parser)]
 #[command(version)]
-struct Cli {}
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
 
-fn main() {
-    Cli::parse();
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(status) => status,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "metabol: error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// A reader such as `head` has seen enough. Commands write with `writeln!`, as `println!` panics.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

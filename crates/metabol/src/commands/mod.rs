@@ -1,0 +1,27 @@
+//! The subcommands. Each module has an `Args`, whose doc comment is its help, and a `run` that
+//! takes it and returns `anyhow::Result` of `()` or of an exit status.
+
+use std::process::{ExitCode, Termination};
+
+macro_rules! commands {
+    ($($variant:ident($module:ident),)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($variant($module::Args),)*
+        }
+
+        impl Command {
+            pub fn run(self) -> anyhow::Result<ExitCode> {
+                match self {
+                    $(Self::$variant(args) => $module::run(args).map(Termination::report),)*
+                }
+            }
+        }
+    };
+}
+
+mod cache;
+
+commands! {
+    Cache(cache),
+}
