@@ -1,0 +1,1 @@
+pub static PASSES: &[metabol_llvm::Pass] = &[];
