@@ -6,7 +6,7 @@ CREATE TRIGGER post BEFORE INSERT ON entry BEGIN
   INSERT INTO account VALUES (new.name, new.detail ->> 'amount')
     ON CONFLICT DO UPDATE SET balance = balance + excluded.balance;
 END;
-WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 25000)
+WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < 65000)
 INSERT INTO entry
   SELECT 'acct' || (i * 31 % 499), date('2020-01-01', (i % 1500) || ' days'),
          json_object('amount', i % 1000 / 4.0, 'tags', json_array(i % 3, i % 11, hex(i % 7)))

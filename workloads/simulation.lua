@@ -9,7 +9,7 @@ function Vector:length() return math.sqrt(self.x ^ 2 + self.y ^ 2) end
 
 local bodies = {}
 for i = 1, 12 do table.insert(bodies, { at = vector(math.cos(i) * i, math.sin(i) * i), speed = vector(0, 0) }) end
-for _ = 1, 800 do
+for _ = 1, 1300 do
   for _, a in ipairs(bodies) do
     for _, b in ipairs(bodies) do
       local gap = b.at - a.at
@@ -22,7 +22,7 @@ end
 local function count(...) return select("#", ...) end
 local sum = math.floor(bodies[1].at:length() * 1000)
 for word in coroutine.wrap(function()
-  for i = 1, 50000 do coroutine.yield(("ab"):rep(i % 7) .. i .. "-" .. i / 8) end
+  for i = 1, 90000 do coroutine.yield(("ab"):rep(i % 7) .. i .. "-" .. i / 8) end
 end) do
   local changed = word:upper():gsub("(%d)(%d)", "%2%1"):reverse()
   sum = sum + count(changed:byte(1, -1)) + (changed:find("-", 1, true) or 0) + tonumber(word:match("%d+"))
