@@ -66,12 +66,14 @@ impl Variant {
             Self::Plain => Clang(""),
             Self::SourceBased => Clang("-fprofile-instr-generate -fcoverage-mapping"),
             Self::TracePcGuard => SanitizerCoverage("trace-pc-guard"),
+            // Value profiling crashes with binary correlation, and coverage has no use for it.
             Self::PgoBlock => Clang(
-                "-fprofile-generate -mllvm -pgo-block-coverage -mllvm -profile-correlate=binary",
+                "-fprofile-generate -mllvm -pgo-block-coverage -mllvm -profile-correlate=binary \
+                 -mllvm -disable-vp",
             ),
             Self::PgoConditional => Clang(
                 "-fprofile-generate -mllvm -pgo-block-coverage -mllvm -profile-correlate=binary \
-                 -mllvm -conditional-counter-update",
+                 -mllvm -disable-vp -mllvm -conditional-counter-update",
             ),
             Self::BoolFlag => SanitizerCoverage("bb,inline-bool-flag"),
             Self::Static => Metabol("--probe static"),

@@ -213,7 +213,7 @@ impl Run {
         if lines.is_empty() {
             return Ok(BTreeSet::new());
         }
-        let mut script = "set filename-display absolute\nset width 0\n".to_owned();
+        let mut script = "set breakpoint pending on\nset width 0\n".to_owned();
         for (file, number) in lines {
             script += &format!("tbreak -source '{}' -line {number}\n", file.display());
         }
@@ -224,15 +224,10 @@ impl Run {
         let log = process::output(gdb.args(program.main_run()))?;
         assert!(log.contains("exited normally"), "{log}");
 
-        let mut reached = BTreeSet::new();
-        // A stop reads "Temporary breakpoint 3, function () at FILE:NUMBER".
-        let stops = log.lines().filter(|row| row.contains("Temporary breakpoint"));
-        for (file, number) in stops.filter_map(|row| file_and_number(row.rsplit_once(") at ")?.1)) {
-            reached.insert((self.source_file(file)?, number));
-        }
-        // A breakpoint on a line without code slides to the next, and says nothing of its own.
-        reached.retain(|line| lines.contains(&line));
-        Ok(reached)
+        // A stop reads "Temporary breakpoint 3, ...", or "3.1" if the line is in several places.
+        let stops = log.split("Temporary breakpoint ").skip(1);
+        let numbers = stops.filter_map(|stop| stop.split([',', '.']).next()?.parse::<usize>().ok());
+        Ok(numbers.map(|number| lines[number - 1].clone()).collect())
     }
 }
 
