@@ -39,13 +39,21 @@ pub fn infer(nodes: &[Node], probed: &[Verdict]) -> Vec<Verdict> {
     let unwatched_entry = direct(0).is_none().then_some(0);
     let seeds = all.clone().filter(is_witness).chain(unwatched_entry);
     let mut possible = graph.reach(seeds, |node| direct(node).is_none());
-    rule_out_dead_ends(nodes, &graph, &mut possible);
+    rule_out_dead_ends(nodes, &graph, Stop::Never, &mut possible);
+    let mut plausible = possible.clone();
+    rule_out_dead_ends(nodes, &graph, Stop::Call, &mut plausible);
 
     let before = Dominators::new(&all_edges(nodes, |node| possible[node as usize]));
-    let after = Dominators::reversed(&designed_edges(nodes, |node| possible[node as usize]));
-    let implied =
-        Graph::new(nodes.len(), |node| before.parent(node).into_iter().chain(after.parent(node)));
-    let live = implied.reach(all.filter(|&node| direct(node) == Some(Verdict::Live)), |_| true);
+    let always_after = Dominators::reversed(&designed_edges(nodes, |_| true));
+    let plausibly_after =
+        Dominators::reversed(&designed_edges(nodes, |node| plausible[node as usize]));
+    let implied = Graph::new(nodes.len(), |node| {
+        [&before, &always_after, &plausibly_after]
+            .into_iter()
+            .filter_map(move |tree| tree.parent(node))
+    });
+    let proven = all.filter(|&node| direct(node) == Some(Verdict::Live));
+    let live = implied.reach(proven, |node| possible[node as usize]);
 
     let verdict = |(live, possible)| match (live, possible) {
         (true, _) => Verdict::Live,
@@ -57,10 +65,15 @@ pub fn infer(nodes: &[Node], probed: &[Verdict]) -> Vec<Verdict> {
 
 /// A node that cannot stop did not run if none of its successors did. A cycle of such nodes stays
 /// possible, as a program can spin there until it is killed.
-fn rule_out_dead_ends(nodes: &[Node], graph: &Graph, possible: &mut [bool]) {
+fn rule_out_dead_ends(
+    nodes: &[Node],
+    graph: &Graph,
+    presumed_to_pass: Stop,
+    possible: &mut [bool],
+) {
     let passes_through = |node: u32| {
         let Node { stop, watch, successors, .. } = &nodes[node as usize];
-        *stop == Stop::Never && *watch == Watch::Inferred && !successors.is_empty()
+        *stop <= presumed_to_pass && *watch == Watch::Inferred && !successors.is_empty()
     };
     let all = 0..nodes.len() as u32;
     let mut ways_on: Vec<usize> = all

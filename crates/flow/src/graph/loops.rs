@@ -6,6 +6,7 @@ use super::{Dominators, Graph};
 #[derive(Clone, Debug)]
 pub struct Loops {
     innermost: Vec<Option<u32>>,
+    enclosing: Vec<Option<u32>>,
     depths: Vec<u32>,
 }
 
@@ -46,11 +47,17 @@ impl Loops {
                 None => 0,
             };
         }
-        Loops { innermost, depths }
+        Loops { innermost, enclosing, depths }
     }
 
     pub fn innermost(&self, node: u32) -> Option<u32> {
         self.innermost[node as usize]
+    }
+
+    /// Whether `node` is in the loop of `header`, or in one within it.
+    pub fn holds(&self, header: u32, node: u32) -> bool {
+        std::iter::successors(self.innermost(node), |&inner| self.enclosing[inner as usize])
+            .any(|each| each == header)
     }
 
     pub fn depth(&self, node: u32) -> u32 {

@@ -1,0 +1,190 @@
+//! Describes each function for the map, and marks the blocks whose verdict follows from no other.
+//!
+//! Invariant: marking adds no block and no edge.
+
+mod body_hash;
+mod effects;
+mod sources;
+mod survey;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use metabol_abi::unit::USER_CALLBACK;
+use metabol_baseline::Baseline;
+use metabol_flow::{Node, Watch, Worth};
+use metabol_llvm::{Attribute, Function, Module};
+use metabol_map::{FileId, Line, Linkage, Scope, SiteId, Unit};
+use metabol_scope::{Candidate, Lists};
+use metabol_settings::{Granularity, Record, Settings};
+use rustc_hash::FxHashMap;
+
+use crate::marks::{Mark, Marker};
+use body_hash::BodyHasher;
+use effects::Effects;
+use sources::Sources;
+use survey::Survey;
+
+const OPT_IN: &[u8] = b"metabol:watch";
+const OPT_OUT: &[u8] = b"metabol:ignore";
+
+pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
+    let mut sources = Sources::new(module, settings);
+    let functions = project_functions(module, &mut sources);
+    let scopes = Scopes::new(module, settings)?;
+    let mut effects = Effects::new(functions.iter().map(|(function, _)| *function));
+    let mut hasher = BodyHasher::default();
+
+    let mut unit = Unit { record: settings.record, ..Unit::default() };
+    for &(function, place) in &functions {
+        let symbol = function
+            .name()
+            .strip_prefix(b"\x01")
+            .unwrap_or(function.name())
+            .to_str_lossy()
+            .into_owned();
+        let Survey { mut graph, lines, worth } = Survey::new(function, &mut sources, &mut effects);
+        let scope = scopes.of(function, &symbol, place.file, &sources);
+        if scope == Scope::Watched {
+            place_marks(&mut graph, &worth, &lines, settings);
+        }
+        unit.functions.push(metabol_map::Function {
+            place,
+            linkage: linkage(function),
+            scope,
+            generated: function.subprogram().is_some_and(|subprogram| subprogram.is_artificial()),
+            constant_evaluable: symbol.starts_with('_') && sources.is_declared_constant(place),
+            body: hasher.hash(function),
+            baseline_day: None,
+            symbol,
+            graph,
+            lines,
+        });
+    }
+    unit.files = sources.into_files();
+    if let Some(path) = &settings.baseline {
+        skip_known(&mut unit, &Baseline::open(path)?)?;
+    }
+
+    let marker = Marker::declare(module);
+    for ((entry, described), &(function, _)) in unit.entries().zip(&functions) {
+        let sites = (entry.0..).map(SiteId).zip(function.blocks()).zip(&described.graph);
+        for ((site, block), _) in sites.filter(|(_, node)| node.watch == Watch::Marked) {
+            marker.insert(Mark { site, proves: true }, block.insertion_point());
+        }
+        if described.graph.iter().any(|node| node.watch == Watch::Marked) {
+            marker.admit_effects(function);
+        }
+    }
+    Ok(unit)
+}
+
+/// The functions that the project's own files define, each with its place.
+fn project_functions<'m>(
+    module: &'m Module,
+    sources: &mut Sources<'m>,
+) -> Vec<(Function<'m>, Line)> {
+    let has_lines = module.definitions().any(|function| function.subprogram().is_some());
+    let mut place = |function: Function<'m>| match function.subprogram() {
+        Some(subprogram) => Some(Line {
+            file: sources.project_file(subprogram.file()?)?,
+            number: subprogram.line(),
+        }),
+        // Among functions that have lines, one without is the compiler's own or is `nodebug`.
+        None => (!has_lines).then_some(Line { file: sources::COMPILED, number: 0 }),
+    };
+    module.definitions().filter_map(|function| Some((function, place(function)?))).collect()
+}
+
+fn place_marks(graph: &mut [Node], worth: &[Worth], lines: &[Vec<Line>], settings: &Settings) {
+    graph[0].watch = Watch::Marked;
+    if settings.granularity == Granularity::Function {
+        return;
+    }
+    metabol_flow::place_marks(graph, worth);
+    let has_lines: Vec<bool> = lines.iter().map(|lines| !lines.is_empty()).collect();
+    if settings.callback {
+        graph
+            .iter_mut()
+            .zip(has_lines)
+            .filter(|(_, wanted)| *wanted)
+            .for_each(|(node, _)| node.watch = Watch::Marked);
+    } else if settings.record == Record::Count {
+        metabol_flow::place_counters(graph, &has_lines);
+    }
+}
+
+fn skip_known(unit: &mut Unit, baseline: &Baseline) -> Result<()> {
+    for at in 0..unit.functions.len() {
+        let key = unit.key(&unit.functions[at]);
+        let function = &mut unit.functions[at];
+        let entry = baseline.lookup(key, function.body);
+        let fits = |entry: &metabol_baseline::Entry| entry.live.len() == function.graph.len();
+        if let Some(entry) = entry.filter(|entry| function.scope == Scope::Watched && fits(entry)) {
+            function.baseline_day = Some(entry.day);
+            for (node, _) in function.graph.iter_mut().zip(entry.live).filter(|(_, live)| *live) {
+                node.watch = Watch::Known;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn linkage(function: Function<'_>) -> Linkage {
+    use metabol_llvm::Linkage as Ir;
+    match function.linkage() {
+        Ir::External => Linkage::External,
+        Ir::Internal | Ir::Private => Linkage::Internal,
+        Ir::Weak => Linkage::Weak,
+        Ir::OneDefinition => Linkage::Shared,
+        Ir::AvailableExternally => Linkage::Borrowed,
+    }
+}
+
+/// Decides which functions are watched. An attribute outranks a list.
+struct Scopes<'m> {
+    lists: Lists,
+    annotated: FxHashMap<Function<'m>, Scope>,
+    naked: Attribute,
+    no_coverage: Attribute,
+}
+
+impl<'m> Scopes<'m> {
+    fn new(module: &'m Module, settings: &Settings) -> Result<Self> {
+        let scope = |(function, text)| match text {
+            OPT_IN => Some((function, Scope::Watched)),
+            OPT_OUT => Some((function, Scope::OptedOut)),
+            _ => None,
+        };
+        let callback = module.function(USER_CALLBACK).filter(|_| settings.callback);
+        let annotated = module.annotations().into_iter().filter_map(scope);
+        Ok(Scopes {
+            lists: Lists::load(&settings.allowlists, &settings.ignorelists)?,
+            annotated: annotated
+                .chain(callback.map(|function| (function, Scope::OptedOut)))
+                .collect(),
+            naked: Attribute::named("naked"),
+            no_coverage: Attribute::named("nosanitize_coverage"),
+        })
+    }
+
+    fn of(
+        &self,
+        function: Function<'m>,
+        symbol: &str,
+        file: FileId,
+        sources: &Sources<'m>,
+    ) -> Scope {
+        let (file, unit_file) = (&sources.spellings(file), &sources.spellings(sources::COMPILED));
+        if self.naked.is_on(**function) {
+            Scope::Naked
+        } else if self.no_coverage.is_on(**function) {
+            Scope::OptedOut
+        } else if let Some(&scope) = self.annotated.get(&function) {
+            scope
+        } else if self.lists.watches(&Candidate { symbol, file, unit_file }) {
+            Scope::Watched
+        } else {
+            Scope::Listed
+        }
+    }
+}

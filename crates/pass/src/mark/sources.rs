@@ -1,0 +1,170 @@
+//! The files behind a module's line numbers: which are the project's, and what they say.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use bstr::ByteSlice;
+use metabol_llvm::{File, Module};
+use metabol_map::{FileId, Line, SourceFile, source_digest};
+use metabol_settings::Settings;
+use rustc_hash::FxHashMap;
+
+/// The file that was compiled.
+pub const COMPILED: FileId = FileId(0);
+
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
+const ROOT_MARKERS: [&str; 2] = ["metabol.toml", ".git"];
+/// How far above a function's name its specifiers are looked for.
+const SPECIFIER_LINES: u32 = 4;
+
+pub struct Sources<'m> {
+    working_folder: PathBuf,
+    root: PathBuf,
+    system_folders: Vec<PathBuf>,
+    prefix_maps: Vec<(PathBuf, PathBuf)>,
+    ids: FxHashMap<File<'m>, Option<FileId>>,
+    files: Vec<Source>,
+}
+
+struct Source {
+    as_given: PathBuf,
+    absolute: PathBuf,
+    in_map: PathBuf,
+    text: Option<Vec<u8>>,
+    line_starts: Vec<usize>,
+}
+
+impl<'m> Sources<'m> {
+    pub fn new(module: &'m Module, settings: &Settings) -> Self {
+        let working_folder = std::env::current_dir().unwrap_or_default();
+        let as_given = path(module.source_file_name());
+        let compiled = resolve(&working_folder.join(as_given));
+        let is_root =
+            |folder: &&Path| ROOT_MARKERS.iter().any(|marker| folder.join(marker).exists());
+        let root = settings
+            .root
+            .as_deref()
+            .or_else(|| compiled.ancestors().find(is_root))
+            .unwrap_or(&working_folder);
+        let system_folders = SYSTEM_FOLDERS
+            .iter()
+            .map(Path::new)
+            .chain(settings.system_folders.iter().map(PathBuf::as_path));
+        let mut sources = Sources {
+            root: resolve(&working_folder.join(root)),
+            system_folders: system_folders
+                .map(resolve)
+                .filter(|folder| !compiled.starts_with(folder))
+                .collect(),
+            prefix_maps: settings.prefix_maps.clone(),
+            working_folder,
+            ids: FxHashMap::default(),
+            files: Vec::new(),
+        };
+        sources.add(as_given, compiled);
+        sources
+    }
+
+    /// `None` for a file of the toolchain or the system.
+    pub fn project_file(&mut self, file: File<'m>) -> Option<FileId> {
+        if let Some(&id) = self.ids.get(&file) {
+            return id;
+        }
+        let absolute = self.locate(&path(file.directory()).join(path(file.name())));
+        let is_system = self.system_folders.iter().any(|folder| absolute.starts_with(folder));
+        let id = (!is_system).then(|| self.add(path(file.name()), absolute));
+        self.ids.insert(file, id);
+        id
+    }
+
+    /// Undoes `-ffile-prefix-map`, which rewrites the paths in line tables.
+    fn locate(&self, recorded: &Path) -> PathBuf {
+        let unmapped = self.prefix_maps.iter().rev().filter_map(|(real, shown)| {
+            Some(self.working_folder.join(real).join(recorded.strip_prefix(shown).ok()?))
+        });
+        let real = unmapped.into_iter().find(|candidate| candidate.exists());
+        resolve(&real.unwrap_or_else(|| self.working_folder.join(recorded)))
+    }
+
+    fn add(&mut self, as_given: &Path, absolute: PathBuf) -> FileId {
+        if let Some(known) = self.files.iter().position(|source| source.absolute == absolute) {
+            return FileId(known as u32);
+        }
+        // Reading a pipe or a terminal would take input that is not ours.
+        let text = absolute.is_file().then(|| std::fs::read(&absolute).ok()).flatten();
+        let line_ends = text.iter().flat_map(|text| text.find_iter("\n"));
+        let in_map = match absolute.strip_prefix(&self.root) {
+            Ok(inside) => inside.to_owned(),
+            // A path that was relative stays so, or two build folders would give different objects.
+            Err(_) if as_given.is_relative() => {
+                pathdiff::diff_paths(&absolute, &self.root).unwrap_or(absolute.clone())
+            }
+            Err(_) => absolute.clone(),
+        };
+        let line_starts = std::iter::once(0).chain(line_ends.map(|end| end + 1)).collect();
+        self.files.push(Source {
+            as_given: as_given.to_owned(),
+            absolute,
+            in_map,
+            text,
+            line_starts,
+        });
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// The ways that a list may name the file.
+    pub fn spellings(&self, file: FileId) -> [&Path; 3] {
+        let Source { as_given, absolute, in_map, .. } = &self.files[file.0 as usize];
+        [as_given, in_map, absolute]
+    }
+
+    pub fn line_text(&self, line: Line) -> Option<&[u8]> {
+        let source = &self.files[line.file.0 as usize];
+        let start = *source.line_starts.get(line.number.checked_sub(1)? as usize)?;
+        source.text.as_ref()?[start..].lines().next()
+    }
+
+    /// Whether the function named on this line is `constexpr` or `const fn`, which IR does not
+    /// record. Macros such as `FMT_CONSTEXPR` count too.
+    pub fn is_declared_constant(&self, place: Line) -> bool {
+        let earlier = (1..=SPECIFIER_LINES)
+            .map_while(|back| {
+                self.line_text(Line { number: place.number.checked_sub(back)?, ..place })
+            })
+            .take_while(|text| {
+                !matches!(text.trim_ascii_end().last(), None | Some(b';' | b'{' | b'}'))
+            });
+        self.line_text(place).into_iter().chain(earlier).any(|text| {
+            let text = text.to_ascii_lowercase().replace("if constexpr", "");
+            text.contains_str("constexpr")
+                || text.contains_str("const fn")
+                || text.contains_str("const unsafe fn")
+        })
+    }
+
+    pub fn into_files(self) -> Vec<SourceFile> {
+        let describe = |source: Source| SourceFile {
+            path: source.in_map.as_os_str().as_bytes().into(),
+            digest: source.text.as_deref().map(source_digest),
+        };
+        self.files.into_iter().map(describe).collect()
+    }
+}
+
+fn path(bytes: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(bytes))
+}
+
+/// The one name of a file. `#line` may name a file that does not exist.
+fn resolve(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| {
+        let mut clean = PathBuf::new();
+        for component in path.components() {
+            if component != Component::ParentDir || !clean.pop() {
+                clean.push(component);
+            }
+        }
+        clean
+    })
+}

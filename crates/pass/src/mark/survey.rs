@@ -1,0 +1,127 @@
+//! Reads an unoptimised function into a graph of nodes, one for each block, with their lines.
+
+use bstr::ByteSlice;
+use metabol_flow::{Graph, Node, Stop, Worth};
+use metabol_llvm::{Block, Function, Instruction, Opcode};
+use metabol_map::Line;
+use rustc_hash::FxHashSet;
+
+use super::effects::{self, Effects, Weight};
+use super::sources::Sources;
+use crate::groups::Layout;
+
+const JUMP_KEYWORDS: [&str; 4] = ["break", "continue", "goto", "return"];
+
+pub struct Survey {
+    pub graph: Vec<Node>,
+    pub lines: Vec<Vec<Line>>,
+    pub worth: Vec<Worth>,
+}
+
+impl Survey {
+    pub fn new<'m>(
+        function: Function<'m>,
+        sources: &mut Sources<'m>,
+        effects: &mut Effects<'m>,
+    ) -> Self {
+        let layout = Layout::new(function);
+        let Handling { is_source, leads_to_handler } = Handling::new(function, &layout);
+        let has_lines = function.subprogram().is_some();
+        let mut survey = Survey { graph: Vec::new(), lines: Vec::new(), worth: Vec::new() };
+        for (at, &block) in layout.blocks.iter().enumerate() {
+            let mut successors = layout.graph.successors(at as u32).to_vec();
+            let unwinds = block.terminator().opcode() == Opcode::Invoke;
+            let cleanup = successors.pop_if(|pad| unwinds && !leads_to_handler[*pad as usize]);
+            successors.retain(|&to| !is_never_entered(layout.blocks[to as usize]));
+            successors.sort_unstable();
+            successors.dedup();
+            let stop = block.instructions().map(effects::stop).max().unwrap_or(Stop::Never);
+            survey.graph.push(Node { successors, cleanup, stop, ..Node::default() });
+
+            let (mut lines, mut operations, mut calls) = (Vec::new(), 0, false);
+            for instruction in block.instructions().filter(|_| is_source[at]) {
+                let line = own_line(instruction, sources);
+                lines.extend(line.filter(|line| lines.last() != Some(line)));
+                if line.is_some() || !has_lines {
+                    let weight = effects.weight(instruction);
+                    operations += usize::from(weight == Weight::Operation);
+                    calls |= weight == Weight::Call;
+                }
+            }
+            let mut seen = FxHashSet::default();
+            lines.retain(|&line| seen.insert(line));
+            survey.worth.push(match calls {
+                true => Worth::Full,
+                false
+                    if operations as f64 > crate::tune("OPS", 4.0)
+                        || lines.len() as f64 > crate::tune("LINES", 2.0) =>
+                {
+                    Worth::Plain
+                }
+                false => Worth::Slight,
+            });
+            survey.lines.push(lines);
+        }
+        survey
+    }
+}
+
+/// The line that an instruction is evidence for. The code that leaves a scope is put at its closing
+/// brace, and a jump between statements at whatever came last; neither says that the line ran.
+fn own_line<'m>(instruction: Instruction<'m>, sources: &mut Sources<'m>) -> Option<Line> {
+    let location = instruction.location().filter(|location| location.line() != 0)?;
+    if effects::is_remark(instruction)
+        || matches!(instruction.opcode(), Opcode::Unreachable | Opcode::Phi)
+    {
+        return None;
+    }
+    let line = Line { file: sources.project_file(location.file()?)?, number: location.line() };
+    let text = sources
+        .line_text(line)
+        .and_then(|text| text.get(location.column().checked_sub(1)? as usize..));
+    let text = text.unwrap_or_default();
+    let is_jump = instruction.opcode() == Opcode::Br && instruction.operand_count() == 1;
+    let counts = if is_jump {
+        JUMP_KEYWORDS.iter().any(|word| text.starts_with_str(word))
+    } else {
+        !text.starts_with(b"}")
+    };
+    counts.then_some(line)
+}
+
+/// A block that only says that control cannot get here, such as where a `noreturn` call returns.
+fn is_never_entered(block: Block<'_>) -> bool {
+    block.instructions().next().is_some_and(|first| first.opcode() == Opcode::Unreachable)
+}
+
+/// Tells the programmer's exception handlers from the compiler's unwinding code.
+struct Handling {
+    is_source: Vec<bool>,
+    leads_to_handler: Vec<bool>,
+}
+
+impl Handling {
+    fn new(function: Function<'_>, layout: &Layout<'_>) -> Self {
+        let count = layout.blocks.len();
+        let Some(personality) = function.personality() else {
+            return Handling { is_source: vec![true; count], leads_to_handler: vec![false; count] };
+        };
+        // GNU's Objective-C runtime makes no call on entering a handler, so every pad may be one.
+        let pads_are_handlers = personality.name().contains_str("objc");
+        let starts_handler = |instruction: Instruction| {
+            instruction.callee().is_some_and(|callee| callee.name().ends_with(b"_begin_catch"))
+                || pads_are_handlers && instruction.opcode() == Opcode::LandingPad
+        };
+        let handlers: Vec<u32> = (0..count as u32)
+            .filter(|&at| layout.blocks[at as usize].instructions().any(starts_handler))
+            .collect();
+        let without_unwinding = Graph::new(count, |at| {
+            let unwinds = layout.blocks[at as usize].terminator().opcode() == Opcode::Invoke;
+            layout.graph.successors(at).iter().copied().take(if unwinds { 1 } else { usize::MAX })
+        });
+        Handling {
+            is_source: without_unwinding.reach(handlers.iter().copied().chain([0]), |_| true),
+            leads_to_handler: without_unwinding.reach_back(handlers, |_| true),
+        }
+    }
+}
