@@ -86,3 +86,9 @@ pub fn join_order(left: u64, right: u64) -> u64 {
     let rank = (left as u32).wrapping_sub(1).min((right as u32).wrapping_sub(1)).wrapping_add(1);
     (left | right) >> 32 << 32 | u64::from(rank)
 }
+
+/// Adds two count cells, keeping [`COUNT_MOVED`] apart from the sum.
+#[inline]
+pub fn add_counts(left: u64, right: u64) -> u64 {
+    ((left & !COUNT_MOVED) + (right & !COUNT_MOVED)) | (left | right) & COUNT_MOVED
+}

@@ -1,5 +1,15 @@
 //! Finds, reads and merges what instrumented programs recorded.
 
+mod error;
+mod gather;
+mod ledger;
+mod live;
 mod model;
+mod packed;
+mod search;
 
+pub use error::{EvidenceError, SetAside};
+pub use gather::{Collected, Gathered, collect, gather};
+pub use ledger::Ledger;
 pub use model::{BuildId, Cells, Evidence, Exposure};
+pub use search::search_paths;

@@ -1,6 +1,7 @@
 //! Evidence in memory.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use metabol_map::{Day, UnitId};
 
@@ -8,6 +9,12 @@ use metabol_map::{Day, UnitId};
 /// eight of a hash of its unit table. Stripping does not change it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BuildId(pub [u8; 16]);
+
+impl fmt::Display for BuildId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
 
 /// All that is known of one build's runs.
 #[derive(Clone, Debug, Default, PartialEq)]
