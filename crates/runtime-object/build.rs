@@ -35,7 +35,15 @@ fn main() {
 
 fn rustc(name: &str, kind: &str) -> Command {
     let mut command = Command::new(env::var_os("RUSTC").expect("cargo sets RUSTC"));
-    command.args(["--edition=2024", "--target", TARGET, "--crate-name", name, "--crate-type", kind]);
+    command.args([
+        "--edition=2024",
+        "--target",
+        TARGET,
+        "--crate-name",
+        name,
+        "--crate-type",
+        kind,
+    ]);
     command.args(["-Copt-level=z", "-Cpanic=abort", "-Ccodegen-units=1", "-Cstrip=debuginfo"]);
     command.args(["-Cforce-unwind-tables=no", "-Crelocation-model=pic"]);
     command

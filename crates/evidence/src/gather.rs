@@ -56,7 +56,11 @@ pub fn collect(paths: &[PathBuf], builds: Option<&[BuildId]>) -> Collected {
         let read = match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => walk.folder(path, 0),
             Ok(_) => walk.file(path),
-            Err(error) if error.kind() == io::ErrorKind::NotFound && may_be_missing.contains(path) => Ok(()),
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound && may_be_missing.contains(path) =>
+            {
+                Ok(())
+            }
             Err(error) => Err(error.into()),
         };
         walk.note(path, read);
@@ -142,7 +146,8 @@ impl Walk<'_> {
         }
         // Opening a planted FIFO must not wait for a writer.
         let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from)?);
+        let file =
+            File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(io::Error::from)?);
         let metadata = file.metadata()?;
         if !metadata.is_file() {
             return Err(EvidenceError::Foreign);
@@ -154,7 +159,9 @@ impl Walk<'_> {
         (&file).take(size_of::<Header>() as u64).read_to_end(&mut bytes)?;
         match bytes.first_chunk().copied() {
             Some(live::MAGIC) => self.live(LiveFile::new(&file, &bytes, metadata.len())?),
-            Some(packed::MAGIC) if metadata.len() > MAX_BYTES => Err(EvidenceError::TooLarge(MAX_BYTES)),
+            Some(packed::MAGIC) if metadata.len() > MAX_BYTES => {
+                Err(EvidenceError::TooLarge(MAX_BYTES))
+            }
             Some(packed::MAGIC) => {
                 (&file).read_to_end(&mut bytes)?;
                 let mut ledger = Ledger::unpack(&bytes)?;
@@ -166,7 +173,11 @@ impl Walk<'_> {
                 let mut fields = Fields(&bytes[FORWARD_MAGIC.len()..]);
                 let build = BuildId(fields.bytes()?);
                 if self.wants(build) {
-                    self.forwards.push((path.to_owned(), OsStr::from_bytes(fields.0).into(), build));
+                    self.forwards.push((
+                        path.to_owned(),
+                        OsStr::from_bytes(fields.0).into(),
+                        build,
+                    ));
                 }
                 Ok(())
             }
@@ -199,7 +210,8 @@ impl Walk<'_> {
 }
 
 fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, fs::FileType)>> {
-    let entries = fs::read_dir(folder)?.map(|entry| entry.and_then(|it| Ok((it.path(), it.file_type()?))));
+    let entries =
+        fs::read_dir(folder)?.map(|entry| entry.and_then(|it| Ok((it.path(), it.file_type()?))));
     let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
     entries.sort_by(|(left, _), (right, _)| left.as_os_str().cmp(right.as_os_str()));
     Ok(entries)

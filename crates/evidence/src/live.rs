@@ -60,7 +60,11 @@ impl<'a> LiveFile<'a> {
         }
         let day = shape.day.try_into().or(Err(Damaged))?;
         let (id, device, runs) = (fields.word()?, fields.word()?, fields.word()?);
-        Ok(LiveFile { file, shape, source: Source { id, device, first_day: day, last_day: day, runs } })
+        Ok(LiveFile {
+            file,
+            shape,
+            source: Source { id, device, first_day: day, last_day: day, runs },
+        })
     }
 
     pub fn build(&self) -> BuildId {
@@ -143,7 +147,11 @@ impl<'a> LiveFile<'a> {
                 value = add_counts(value, counted);
             }
             if value != 0 {
-                unit.record(self.source.id, probe, if is_count { value & !COUNT_MOVED } else { value });
+                unit.record(
+                    self.source.id,
+                    probe,
+                    if is_count { value & !COUNT_MOVED } else { value },
+                );
             }
         }
         unit

@@ -29,7 +29,8 @@ fn default_folders(prefix: &Path) -> Vec<PathBuf> {
     else {
         return Vec::new();
     };
-    let is_default = |name: &str| name.strip_prefix(stem).is_some_and(|id| id.parse::<u32>().is_ok());
+    let is_default =
+        |name: &str| name.strip_prefix(stem).is_some_and(|id| id.parse::<u32>().is_ok());
     let private = subfolders(root, |name| name.starts_with("systemd-private-"));
     let roots = [root.to_owned()].into_iter().chain(private.iter().map(|it| it.join("tmp")));
     let folders = roots.flat_map(|root| subfolders(&root, is_default));

@@ -48,8 +48,9 @@ pub extern "C" fn start(environment: Environment, is_first: bool) {
         unsafe { &mut *image.folder.get() }.bytes(folder.as_bytes());
     }
     let recording = match describe(image, table) {
-        Some(()) => attach(image, Some(&folder), is_default)
-            .inspect_err(|_| _ = attach(image, None, false)),
+        Some(()) => {
+            attach(image, Some(&folder), is_default).inspect_err(|_| _ = attach(image, None, false))
+        }
         None => Err(Failure::new(c"the metabol sections are not laid out as expected")),
     };
     if let Err(failure) = recording {
@@ -83,7 +84,8 @@ fn describe(image: &Image, table: &'static [u8]) -> Option<()> {
     let units: &[UnitEntry] = unsafe { slice::from_raw_parts(table.as_ptr().cast(), count) };
     for unit in units {
         let offset = cells_address(unit).wrapping_sub(cells.start);
-        let fits = offset.is_multiple_of(8) && word_count(unit) * 8 <= cells.size.checked_sub(offset)?;
+        let fits =
+            offset.is_multiple_of(8) && word_count(unit) * 8 <= cells.size.checked_sub(offset)?;
         if !fits || unit.version != UNIT_VERSION || unit.cell_kind > CELL_ORDER {
             return None;
         }

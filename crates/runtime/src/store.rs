@@ -54,7 +54,8 @@ pub fn attach(image: &Image, path: Option<&Text>, is_default: bool) -> Result<()
 #[inline(always)]
 fn shape(image: &Image) -> Shape {
     let (table, cells, slots) = (image.units(), image.cells.get(), image.slots.get());
-    let before_cells = size_of::<Header>() + size_of_val(table) + slots as usize * size_of::<Slot>();
+    let before_cells =
+        size_of::<Header>() + size_of_val(table) + slots as usize * size_of::<Slot>();
     let mut shape = Shape {
         version: VERSION,
         build: image.build.get(),

@@ -34,7 +34,11 @@ pub fn run(Args { evidence, output }: Args) -> anyhow::Result<()> {
         );
     }
     let searched: Vec<_> = collected.searched.iter().map(|path| path.to_string_lossy()).collect();
-    ensure!(collected.ledger.exposures().next().is_some(), "no evidence in {}", searched.join(", "));
+    ensure!(
+        collected.ledger.exposures().next().is_some(),
+        "no evidence in {}",
+        searched.join(", ")
+    );
     replace(&output, &collected.ledger.pack())
         .with_context(|| format!("cannot write {}", output.display()))
 }

@@ -21,7 +21,9 @@ macro_rules! commands {
 }
 
 mod cache;
+mod merge;
 
 commands! {
+    Merge(merge),
     Cache(cache),
 }

@@ -105,7 +105,9 @@ impl Loaded {
                 if (name_size, found_kind, found_name.to_ne_bytes()) == (4, kind, name) && at <= end
                 {
                     // SAFETY: the body is within the segment.
-                    return Some(unsafe { slice::from_raw_parts(body as *const u8, size as usize) });
+                    return Some(unsafe {
+                        slice::from_raw_parts(body as *const u8, size as usize)
+                    });
                 }
             }
         }
@@ -137,9 +139,7 @@ pub fn for_each_image<F: FnMut(&Image)>(mut visit: F) {
     extern "C" fn each<F: FnMut(&Image)>(loaded: &Loaded, _: usize, visit: &mut F) -> i32 {
         if let Some(body) = loaded.note(*b"MTBL", Image::VERSION) {
             // SAFETY: the body of such a note is the distance to an `Image` of this layout.
-            visit(unsafe {
-                &*body.as_ptr().offset(*body.as_ptr().cast::<i32>() as isize).cast()
-            });
+            visit(unsafe { &*body.as_ptr().offset(*body.as_ptr().cast::<i32>() as isize).cast() });
         }
         0
     }
