@@ -20,10 +20,19 @@ macro_rules! commands {
     };
 }
 
+mod baseline;
 mod cache;
 mod merge;
+mod names;
+mod reading;
+mod report;
+mod show;
 
 commands! {
+    Report(report),
+    Show(show),
     Merge(merge),
+    Baseline(baseline),
+    Names(names),
     Cache(cache),
 }

@@ -1,0 +1,37 @@
+//! The options of every command that judges binaries.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use metabol_report::{Inputs, Report};
+
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Reading {
+    /// A file or folder of evidence, to add to the usual places
+    #[arg(long, value_name = "PATH")]
+    evidence: Vec<PathBuf>,
+    /// An unstripped copy of a stripped binary
+    #[arg(long, value_name = "UNSTRIPPED")]
+    map: Vec<PathBuf>,
+    /// The folder of the project's sources, if they have moved
+    #[arg(long, value_name = "FOLDER")]
+    root: Vec<PathBuf>,
+}
+
+impl Reading {
+    /// Prints the report's warnings too. `output` is where the command is going to write.
+    pub fn load(self, binaries: Vec<PathBuf>, output: Option<&Path>) -> anyhow::Result<Report> {
+        if let Some(output) = output.and_then(|path| path.canonicalize().ok()) {
+            let mut inputs = binaries.iter().chain(&self.evidence).chain(&self.map);
+            let is_input =
+                inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output));
+            ensure!(!is_input, "{} is an input, so it cannot be the output", output.display());
+        }
+        let inputs = Inputs { binaries, evidence: self.evidence, maps: self.map, roots: self.root };
+        let report = Report::load(&inputs)?;
+        report.warnings.iter().for_each(|warning| output::note("warning", warning));
+        Ok(report)
+    }
+}

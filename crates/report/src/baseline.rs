@@ -1,0 +1,74 @@
+//! Chooses what the next build need not probe.
+//!
+//! Skipped code leaves no evidence, so its entry ages. Once an entry is too old it is left out, the
+//! code is probed for a release, and it comes back with a new date if it still runs.
+//!
+//! Invariant: the result depends on the report and the policy, never on the clock.
+
+use metabol_baseline::{Entry, Row};
+use metabol_map::Day;
+use metabol_verdict::{Body, Verdicts};
+use rayon::prelude::*;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expiry {
+    /// Lifetimes are spread evenly, by the hash of the function, from a sixth of this up to this.
+    pub max_age_days: u32,
+    /// The most entries, in percent, that one baseline leaves out. The most overdue go first.
+    pub max_percent: u8,
+}
+
+pub struct Plan {
+    pub rows: Vec<Row>,
+    pub expired: usize,
+}
+
+/// `today` is the last day of the evidence.
+pub fn plan(verdicts: &Verdicts, today: Day, expiry: Expiry) -> Plan {
+    let mut rows = live_rows(verdicts, today);
+    let overdue = |row: &Row| {
+        i64::from(today.0) - i64::from(row.entry.day.0) - i64::from(expiry.lifetime(row.key.0))
+    };
+    rows.par_sort_unstable_by_key(|row| (overdue(row), row.key, row.body));
+    let due = rows.iter().rev().take_while(|row| overdue(row) >= 0).count();
+    let expired = due.min((rows.len() * usize::from(expiry.max_percent)).div_ceil(100));
+    rows.truncate(rows.len() - expired);
+    Plan { rows, expired }
+}
+
+impl Expiry {
+    /// At least a day, so that what the evidence has just shown is never left out.
+    fn lifetime(self, hash: u64) -> u32 {
+        let longest = self.max_age_days.max(1);
+        let shortest = longest.div_ceil(6);
+        shortest + (hash % u64::from(longest - shortest + 1)) as u32
+    }
+}
+
+fn live_rows(verdicts: &Verdicts, today: Day) -> Vec<Row> {
+    let bodies =
+        verdicts.functions.iter().flat_map(|it| it.bodies.iter().map(|body| (body, &*it.symbol)));
+    let mut bodies: Vec<(&Body, &str)> = bodies.collect();
+    bodies.par_sort_unstable_by_key(|(body, _)| (body.key, body.hash));
+    let alike = bodies
+        .par_chunk_by(|(left, _), (right, _)| (left.key, left.hash) == (right.key, right.hash));
+    let rows = alike.filter_map(|alike| {
+        // The pass cannot tell twins in two folders apart, so it may skip only what both ran.
+        let (first, symbol) = alike[0];
+        let ran =
+            |body: &Body, at: usize| body.blocks.get(at).is_some_and(|it| it.status.is_live());
+        let live = (0..first.blocks.len()).map(|at| alike.iter().all(|(body, _)| ran(body, at)));
+        let live: Vec<bool> = live.collect();
+        let day = alike.iter().filter_map(|(body, _)| body.known_since()).min().unwrap_or(today);
+        live.contains(&true).then(|| Row {
+            key: first.key,
+            body: first.hash,
+            entry: Entry { day, live },
+            name: metabol_names::demangle(symbol).qualified,
+        })
+    });
+    rows.collect()
+}
+
+#[cfg(test)]
+mod tests;

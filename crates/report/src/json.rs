@@ -1,0 +1,149 @@
+//! The report for programs, as docs/reports.md describes it. It is written as it is made.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::io::{self, Write};
+use std::num::NonZeroU32;
+
+use metabol_verdict::{Body, Doubt, Function, LineStatus, Status, Verdict};
+use serde::{Serialize, Serializer};
+
+use crate::{BinaryFacts, FileVerdicts, Report, Summary, in_batches};
+
+const VERSION: u32 = 1;
+
+pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let document = Document {
+        format: "metabol-report",
+        version: VERSION,
+        binaries: report.binaries.iter().map(binary).collect(),
+        summary: report.summary(),
+        warnings: &report.warnings,
+        files: Stream::of(report.files().map(file)),
+    };
+    serde_json::to_writer(&mut *out, &document)?;
+    writeln!(out)
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    format: &'static str,
+    version: u32,
+    binaries: Vec<BinaryRecord<'a>>,
+    summary: Summary,
+    warnings: &'a [String],
+    files: Stream<'a, FileRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct BinaryRecord<'a> {
+    path: Cow<'a, str>,
+    build_id: String,
+    kind: &'static str,
+    exposure: Option<ExposureRecord>,
+}
+
+#[derive(Serialize)]
+struct ExposureRecord {
+    runs: u64,
+    hosts: u64,
+    days: u64,
+    first_day: Option<String>,
+    last_day: Option<String>,
+}
+
+#[derive(Serialize)]
+struct FileRecord<'a> {
+    path: Cow<'a, str>,
+    source: &'static str,
+    functions: Stream<'a, FunctionRecord<'a>>,
+    lines: Stream<'a, LineRecord>,
+}
+
+#[derive(Serialize)]
+struct FunctionRecord<'a> {
+    symbol: &'a str,
+    name: String,
+    language: &'static str,
+    #[serde(flatten)]
+    line: LineRecord,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rank: Option<NonZeroU32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline_day: Option<String>,
+}
+
+#[derive(Serialize)]
+struct LineRecord {
+    line: u32,
+    verdict: Verdict,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<u64>,
+}
+
+fn binary(binary: &BinaryFacts) -> BinaryRecord<'_> {
+    BinaryRecord {
+        path: binary.path.to_string_lossy(),
+        build_id: binary.build.to_string(),
+        kind: if binary.is_library { "library" } else { "executable" },
+        exposure: binary.exposure.map(|exposure| ExposureRecord {
+            runs: exposure.runs,
+            hosts: exposure.hosts,
+            days: exposure.days,
+            first_day: exposure.first_day.map(|day| day.to_string()),
+            last_day: exposure.last_day.map(|day| day.to_string()),
+        }),
+    }
+}
+
+fn file(file: FileVerdicts<'_>) -> FileRecord<'_> {
+    FileRecord {
+        path: file.source.path.to_string_lossy(),
+        source: file.source.state.as_str(),
+        functions: Stream::of(in_batches(
+            file.functions.iter().filter(|it| !it.generated),
+            function,
+        )),
+        lines: Stream::of(file.lines.iter().copied().map(line)),
+    }
+}
+
+fn function(function: &Function) -> FunctionRecord<'_> {
+    let &Function { place, status, count, rank, .. } = function;
+    let name = metabol_names::demangle(&function.symbol);
+    let baseline_day = function.bodies.iter().filter_map(Body::known_since).min();
+    FunctionRecord {
+        symbol: &function.symbol,
+        name: name.full,
+        language: name.language.as_str(),
+        line: line(LineStatus { number: place.line, status, count }),
+        rank,
+        baseline_day: baseline_day.map(|day| day.to_string()),
+    }
+}
+
+fn line(LineStatus { number, status, count }: LineStatus) -> LineRecord {
+    LineRecord {
+        line: number,
+        verdict: status.verdict(),
+        reason: status.doubt().map(Doubt::code).or((status == Status::Known).then_some("baseline")),
+        count: (count > 0).then_some(count),
+    }
+}
+
+/// An array whose items are made while it is written.
+struct Stream<'a, T>(Cell<Option<Box<dyn Iterator<Item = T> + 'a>>>);
+
+impl<'a, T> Stream<'a, T> {
+    fn of(items: impl Iterator<Item = T> + 'a) -> Self {
+        Stream(Cell::new(Some(Box::new(items))))
+    }
+}
+
+impl<T: Serialize> Serialize for Stream<'_, T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.take().into_iter().flatten())
+    }
+}

@@ -1,0 +1,184 @@
+//! Reads binaries, evidence and sources, and has them judged.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+use metabol_evidence::{BuildId, Evidence};
+use metabol_image::{Image, ImageError};
+use metabol_map::{Entry, Link};
+use metabol_sources::{Request, Source, State};
+use metabol_verdict::{Binary, Doubt, FileTable, observe};
+use rayon::iter::Either;
+use rayon::prelude::*;
+
+use crate::words::{printable, shown};
+use crate::{BinaryFacts, Report};
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub binaries: Vec<PathBuf>,
+    /// Files and folders of evidence, beside the places where programs write it.
+    pub evidence: Vec<PathBuf>,
+    /// Unstripped copies of stripped binaries.
+    pub maps: Vec<PathBuf>,
+    /// Folders in which to look for sources first.
+    pub roots: Vec<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    #[error("{path}: {cause}")]
+    Io { path: PathBuf, cause: io::Error },
+    #[error(
+        "no evidence for this build of {}; run it, or name its evidence with --evidence{}{}",
+        binaries.join(" or "),
+        searched.iter().map(|place| format!("\n  looked in {}", place.display())).collect::<String>(),
+        notes.iter().map(|note| format!("\n  {note}")).collect::<String>()
+    )]
+    NoEvidence { binaries: Vec<String>, searched: Vec<PathBuf>, notes: Vec<String> },
+}
+
+impl Report {
+    pub fn load(inputs: &Inputs) -> Result<Self, LoadError> {
+        let images = open_images(inputs)?;
+        let roots = inputs.roots.iter().map(|root| real(root)).collect::<Result<Vec<_>, _>>()?;
+        let mut places =
+            inputs.evidence.iter().map(|path| real(path)).collect::<Result<Vec<_>, _>>()?;
+        places.extend(metabol_evidence::search_paths());
+        let builds: Vec<BuildId> = images.iter().map(|image| image.build).collect();
+        let mut gathered = metabol_evidence::gather(&places, &builds);
+        let mut warnings: Vec<String> =
+            gathered.set_aside.iter().map(|file| format!("set aside {file}")).collect();
+        if gathered.evidence.is_empty() {
+            let binaries = images.iter().map(|image| image.path.display().to_string()).collect();
+            let mute = images.iter().filter(|image| !image.has_runtime);
+            warnings.extend(mute.map(|image| {
+                format!(
+                    "{} was linked without the runtime; link it with `metabol cc`",
+                    image.path.display()
+                )
+            }));
+            return Err(LoadError::NoEvidence {
+                binaries,
+                searched: gathered.searched,
+                notes: warnings,
+            });
+        }
+
+        let (mut binaries, mut facts, mut folders) = (Vec::new(), Vec::new(), Vec::new());
+        for image in images {
+            let evidence = gathered.evidence.remove(&image.build);
+            let binary = observe_binary(&image, evidence.as_ref())?;
+            warnings.extend(silence_warning(&image.path, &binary));
+            binaries.push(binary);
+            folders.push(source_folders(&image, &roots)?);
+            let Image { path, build, is_library, .. } = image;
+            facts.push(BinaryFacts {
+                path,
+                build,
+                is_library,
+                exposure: evidence.map(|it| it.exposure),
+            });
+        }
+        let requests = binaries.iter().zip(folders).map(|(binary, folders)| Request {
+            units: binary.units.iter().map(|unit| &unit.files[..]).collect(),
+            folders,
+        });
+        let sources = metabol_sources::locate(&requests.collect::<Vec<_>>());
+        let table = FileTable { of_unit: sources.of_unit, original: sources.original };
+        let verdicts = metabol_verdict::judge(binaries, &table);
+        let mut report = Report { binaries: facts, sources: sources.files, verdicts, warnings };
+        let about_sources = source_warnings(&report);
+        report.warnings.extend(about_sources);
+        Ok(report)
+    }
+}
+
+/// A build that is named twice, perhaps through a link, counts once.
+fn open_images(inputs: &Inputs) -> Result<Vec<Image>, ImageError> {
+    let open = |path: &PathBuf| Image::open(path, &inputs.maps);
+    let mut images = inputs.binaries.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let mut builds = BTreeSet::new();
+    images.retain(|image| builds.insert(image.build));
+    Ok(images)
+}
+
+fn observe_binary(image: &Image, evidence: Option<&Evidence>) -> Result<Binary, ImageError> {
+    let frames = image.frames()?;
+    let entries = frames.par_iter().map(|frame| {
+        let cells = evidence.and_then(|evidence| evidence.units.get(&frame.id));
+        Ok(match image.decode(frame)? {
+            Entry::Unit(unit) => Either::Left(observe(unit, cells.map(|cells| &cells.0[..]))),
+            Entry::Link(link) => Either::Right(link),
+        })
+    });
+    let entries = entries.collect::<Result<Vec<_>, ImageError>>()?;
+    let (units, links): (Vec<_>, Vec<Link>) = entries.into_par_iter().partition_map(|entry| entry);
+    // Each partial link leaves a record of its own.
+    let link = links.into_iter().reduce(|mut all, link| {
+        all.plain_inputs.extend(link.plain_inputs);
+        all
+    });
+    Ok(Binary {
+        is_library: image.is_library,
+        has_runtime: image.has_runtime,
+        has_evidence: evidence.is_some(),
+        link,
+        exports: image.exports.iter().cloned().collect(),
+        units,
+    })
+}
+
+/// One build may have been linked in several checkouts. The one that holds the binary comes first.
+fn source_folders(image: &Image, roots: &[PathBuf]) -> Result<Vec<PathBuf>, LoadError> {
+    let binary = real(&image.path)?;
+    let here = image.origins.iter().find(|origin| origin.binary == binary);
+    let local =
+        [env::current_dir().ok(), binary.parent().map(Path::to_owned)].into_iter().flatten();
+    let hints = |origin: &metabol_image::Origin| [origin.root.clone(), origin.folder.clone()];
+    let given = roots.iter().cloned();
+    Ok(match here {
+        Some(origin) => given.chain(hints(origin)).chain(local).collect(),
+        None => given.chain(local).chain(image.origins.iter().flat_map(hints)).collect(),
+    })
+}
+
+fn silence_warning(path: &Path, binary: &Binary) -> Option<String> {
+    let (fact, verdict) = match binary.silence() {
+        _ if binary.has_evidence => return None,
+        Some(Doubt::NoRuntime) => ("was linked without the runtime", "unobserved"),
+        Some(_) => ("has no evidence of any run", "unobserved"),
+        None => ("has no evidence of being loaded", "dead"),
+    };
+    Some(format!("{} {fact}, so its code counts as {verdict}", printable(&path.to_string_lossy())))
+}
+
+fn source_warnings(report: &Report) -> Vec<String> {
+    let sources = || report.files().map(|file| file.source);
+    let changed = sources().filter(|source| source.state == State::Changed).map(|source| {
+        format!(
+            "{} has changed since the build, so its line numbers are out of date",
+            shown(&source.path)
+        )
+    });
+    // A file with no digest was not there at build time either: `#line` may name anything.
+    let is_lost = |source: &&Source| source.state == State::Missing && source.digest.is_some();
+    let lost = sources().find(is_lost).map(|first| {
+        let others = match sources().filter(is_lost).count() - 1 {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        format!(
+            "cannot find the source file {}{others}; name the project's folder with --root",
+            shown(&first.path)
+        )
+    });
+    changed.chain(lost).collect()
+}
+
+fn real(path: &Path) -> Result<PathBuf, LoadError> {
+    path.canonicalize().map_err(|cause| LoadError::Io { path: path.to_owned(), cause })
+}

@@ -1,0 +1,195 @@
+//! The report for people. Each row starts with `file:line`, which editors and `grep` understand.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use metabol_map::Day;
+use metabol_sources::State;
+use metabol_verdict::{Body, Definition, Doubt, LineRange, Place, Status};
+
+use crate::words::{counted, exposure, grouped, printable, shown};
+use crate::{Report, in_batches};
+
+/// In count mode, code is rare if it ran at most once in this many runs, or just once.
+const RUNS_PER_RARE_HIT: u64 = 100;
+/// How many rows of rarely run code, and how many places for each doubt, are shown.
+const RAREST: usize = 20;
+const EXAMPLES: usize = 3;
+
+struct Text<'a> {
+    report: &'a Report,
+    paths: Vec<String>,
+}
+
+pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let paths = report.sources.iter().map(|source| {
+        let note = if source.state == State::Changed { " (before it changed)" } else { "" };
+        format!("{}{note}", shown(&source.path))
+    });
+    let text = Text { report, paths: paths.collect() };
+    write_exposure(report, out)?;
+    text.write_summary(out)?;
+    section(out, "Dead functions", text.dead_functions())?;
+    section(out, "Dead code in functions that ran", text.dead_ranges())?;
+    section(out, "Rarely run", text.rare_ranges())?;
+    section(out, "Unobserved", text.doubts())?;
+    section(out, "Skipped as live by the baseline", text.baselines())?;
+    section(out, "Warnings", report.warnings.iter().cloned())
+}
+
+pub(crate) fn write_exposure(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    report.binaries.iter().try_for_each(|binary| {
+        writeln!(
+            out,
+            "{}: {}",
+            printable(&binary.path.to_string_lossy()),
+            exposure(binary.exposure)
+        )
+    })
+}
+
+fn section(
+    out: &mut impl Write,
+    title: &str,
+    rows: impl IntoIterator<Item = String>,
+) -> io::Result<()> {
+    let mut rows = rows.into_iter().peekable();
+    if rows.peek().is_some() {
+        writeln!(out, "\n{title}")?;
+    }
+    rows.try_for_each(|row| writeln!(out, "  {row}"))
+}
+
+impl<'a> Text<'a> {
+    fn write_summary(&self, out: &mut impl Write) -> io::Result<()> {
+        let summary = self.report.summary();
+        writeln!(out, "Dead code never ran in those runs. It may still be needed in others.\n")?;
+        writeln!(out, "{:9} {:>11} {:>11} {:>11}", "", "live", "dead", "unobserved")?;
+        let rows = [
+            ("functions", summary.functions),
+            ("blocks", summary.blocks),
+            ("lines", summary.lines),
+        ];
+        rows.into_iter().try_for_each(|(title, tally)| {
+            let [live, dead, unobserved] = [tally.live, tally.dead, tally.unobserved].map(grouped);
+            writeln!(out, "{title:9} {live:>11} {dead:>11} {unobserved:>11}")
+        })
+    }
+
+    fn dead_functions(&self) -> impl Iterator<Item = String> {
+        let dead = self.report.verdicts.definitions().filter(|it| it.status() == Status::Dead);
+        in_batches(dead, |definition| {
+            let place = definition.place();
+            format!("{}  {}", self.place(place, place.line), name(definition))
+        })
+    }
+
+    fn dead_ranges(&self) -> impl Iterator<Item = String> {
+        let others = self.report.verdicts.definitions().filter(|it| it.status() != Status::Dead);
+        let rows = in_batches(others, |definition| {
+            let dead = self.ranges(definition).filter(|range| range.status == Status::Dead);
+            let mut named = None;
+            dead.map(|range| self.row(range, named.get_or_insert_with(|| name(definition))))
+                .collect::<Vec<_>>()
+        });
+        rows.flatten()
+    }
+
+    fn rare_ranges(&self) -> Vec<String> {
+        let runs = self.report.binaries.iter().filter_map(|it| Some(it.exposure?.runs)).max();
+        let rare = 1..=(runs.unwrap_or(0) / RUNS_PER_RARE_HIT).max(1);
+        let is_counted = |it: &Definition<'_>| it.functions().iter().any(|it| it.count > 0);
+        let ranges =
+            self.report.verdicts.definitions().filter(is_counted).flat_map(|definition| {
+                self.ranges(definition).map(move |range| (range, definition))
+            });
+        let mut ranges: Vec<_> = ranges.filter(|(range, _)| rare.contains(&range.count)).collect();
+        ranges.sort_by_key(|(range, _)| (range.count, std::cmp::Reverse(range.lines)));
+        let rows = ranges.iter().take(RAREST).map(|&(range, definition)| {
+            format!("{}, {}", self.row(range, &name(definition)), counted(range.count, "time"))
+        });
+        let rest = ranges.len().saturating_sub(RAREST) as u64;
+        rows.chain(
+            (rest > 0)
+                .then(|| format!("and {} more; `metabol show` has every count", grouped(rest))),
+        )
+        .collect()
+    }
+
+    fn doubts(&self) -> impl Iterator<Item = String> {
+        let mut totals: BTreeMap<Doubt, (u64, u64, Vec<String>)> = BTreeMap::new();
+        for line in self.report.verdicts.lines.iter().flatten() {
+            line.status
+                .doubt()
+                .into_iter()
+                .for_each(|doubt| totals.entry(doubt).or_default().0 += 1);
+        }
+        for definition in self.report.verdicts.definitions() {
+            let Some(doubt) = definition.status().doubt() else { continue };
+            let (_, functions, examples) = totals.entry(doubt).or_default();
+            *functions += 1;
+            if examples.len() < EXAMPLES {
+                let place = definition.place();
+                examples.push(format!("  {}  {}", self.place(place, place.line), name(definition)));
+            }
+        }
+        totals.into_iter().flat_map(|(doubt, (lines, functions, examples))| {
+            let rest = functions - examples.len() as u64;
+            let rest = (rest > 0).then(|| format!("  and {} more", grouped(rest)));
+            let heading = format!("{}: {}", amount(functions, lines), doubt.reason());
+            [heading].into_iter().chain(examples).chain(rest)
+        })
+    }
+
+    fn baselines(&self) -> impl Iterator<Item = String> {
+        let mut totals: BTreeMap<Day, (u64, u64)> = BTreeMap::new();
+        for definition in self.report.verdicts.definitions() {
+            let Some(day) = definition.bodies().filter_map(Body::known_since).min() else {
+                continue;
+            };
+            let known = self.ranges(definition).filter(|range| range.status == Status::Known);
+            let (functions, lines) = totals.entry(day).or_default();
+            *functions += u64::from(definition.status() == Status::Known);
+            *lines += known.map(|range| range.lines as u64).sum::<u64>();
+        }
+        let row =
+            |(day, (functions, lines))| format!("{}: seen on {day}", amount(functions, lines));
+        totals.into_iter().map(row)
+    }
+
+    fn ranges(&self, definition: Definition<'a>) -> impl Iterator<Item = LineRange> + use<> {
+        self.report.verdicts.ranges(definition).into_iter()
+    }
+
+    fn row(&self, range: LineRange, name: &str) -> String {
+        format!("{}  in {name}", self.place(range.first, range.last))
+    }
+
+    fn place(&self, first: Place, last: u32) -> String {
+        let path = &self.paths[first.file as usize];
+        match first.line {
+            0 => path.clone(),
+            line if line == last => format!("{path}:{line}"),
+            line => format!("{path}:{line}-{last}"),
+        }
+    }
+}
+
+fn amount(functions: u64, lines: u64) -> String {
+    match functions {
+        0 => counted(lines, "line"),
+        _ => format!("{} and {}", counted(functions, "function"), counted(lines, "line")),
+    }
+}
+
+/// The name of the first function that has the definition's status.
+fn name(definition: Definition<'_>) -> String {
+    let functions = definition.functions();
+    let status = definition.status();
+    let first = functions.iter().find(|it| it.status == status).unwrap_or(&functions[0]);
+    let name = printable(&metabol_names::demangle(&first.symbol).full);
+    match functions.len() {
+        1 => name,
+        all => format!("{name} and {} more at this place", all - 1),
+    }
+}

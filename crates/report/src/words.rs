@@ -1,0 +1,52 @@
+//! Paths, numbers and exposure as people read them.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use metabol_evidence::Exposure;
+
+/// Keeps a name from starting a new line or driving the terminal.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// A path from the current folder, if the file is below it.
+pub(crate) fn shown(path: &Path) -> String {
+    static CURRENT: LazyLock<PathBuf> =
+        LazyLock::new(|| std::env::current_dir().unwrap_or_default());
+    printable(&path.strip_prefix(&*CURRENT).unwrap_or(path).to_string_lossy())
+}
+
+/// `4210` as `4,210`.
+pub(crate) fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}
+
+pub(crate) fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn exposure(exposure: Option<Exposure>) -> String {
+    let Some(Exposure { runs, hosts, days, first_day, last_day }) = exposure else {
+        return "no evidence".to_owned();
+    };
+    let dates = match first_day.zip(last_day) {
+        Some((first, last)) if first != last => format!(" ({first} to {last})"),
+        Some((day, _)) => format!(" ({day})"),
+        None => String::new(),
+    };
+    format!(
+        "{} on {} over {}{dates}",
+        counted(runs, "run"),
+        counted(hosts, "host"),
+        counted(days, "day")
+    )
+}
+
+#[test]
+fn numbers_are_grouped_by_thousands() {
+    assert_eq!([0, 999, 1000, 4_010_002].map(grouped), ["0", "999", "1,000", "4,010,002"]);
+}

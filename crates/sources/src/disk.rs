@@ -1,0 +1,132 @@
+//! The file system, as far as the search needs it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+use std::{fs, io};
+
+use metabol_map::{SourceFile, source_digest};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{Source, State, is_project_root};
+
+/// The most folders that one search lists.
+const MAX_FOLDERS: usize = 50_000;
+/// Recursive builds compile in the siblings and cousins of the folder where they link.
+const MAX_LEVELS_UP: usize = 3;
+
+/// Reads each file once, however many units include it.
+#[derive(Default)]
+pub(crate) struct Disk {
+    /// For each path tried, the file's real path and digest.
+    seen: Mutex<FxHashMap<PathBuf, Option<(PathBuf, u64)>>>,
+}
+
+/// The result of a walk around some folders.
+#[derive(Default)]
+pub(crate) struct Neighbourhood {
+    /// Each folder with its turn in the walk, which reaches nearer ones first.
+    pub folders: BTreeMap<PathBuf, usize>,
+    /// The files that have each wanted name.
+    pub files: FxHashMap<OsString, Vec<PathBuf>>,
+}
+
+impl Disk {
+    /// What `file` is if its path starts from `base`.
+    pub fn source(&self, base: &Path, file: &SourceFile) -> Source {
+        let joined = base.join(path_of(file));
+        // Without `..`, the path still works once a build folder is gone.
+        let tidy = without_dots(&joined);
+        match self.find(joined).or_else(|| self.find(tidy.clone())) {
+            Some((path, found)) => {
+                let digest = file.digest.unwrap_or(found);
+                let state = if digest == found { State::Unchanged } else { State::Changed };
+                Source { path, state, digest: Some(digest) }
+            }
+            None => Source { path: tidy, state: State::Missing, digest: file.digest },
+        }
+    }
+
+    fn find(&self, path: PathBuf) -> Option<(PathBuf, u64)> {
+        let seen = || self.seen.lock().expect("no thread panics with the lock");
+        if path.is_relative() {
+            return None;
+        }
+        if let Some(known) = seen().get(&path) {
+            return known.clone();
+        }
+        let text = read_regular(&path).ok();
+        let found = text.and_then(|text| Some((path.canonicalize().ok()?, source_digest(&text))));
+        seen().insert(path, found.clone());
+        found
+    }
+}
+
+impl Neighbourhood {
+    /// Walks down from each start, and from a few levels above it. It stays inside a project, and
+    /// out of hidden folders, symbolic links and folders that everybody shares.
+    pub fn walk(starts: &[PathBuf], wanted: &FxHashSet<&OsStr>) -> Self {
+        let mut found = Neighbourhood::default();
+        let mut pending: VecDeque<_> =
+            starts.iter().map(|start| (start.clone(), MAX_LEVELS_UP)).collect();
+        while let Some((folder, levels_up)) = pending.pop_front() {
+            let turn = found.folders.len();
+            if turn == MAX_FOLDERS || found.folders.contains_key(&folder) {
+                continue;
+            }
+            for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+                let name = entry.file_name();
+                if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    if !name.as_encoded_bytes().starts_with(b".") {
+                        pending.push_back((entry.path(), 0));
+                    }
+                } else if wanted.contains(name.as_os_str()) {
+                    found.files.entry(name).or_default().push(entry.path());
+                }
+            }
+            if levels_up > 0 && !is_project_root(&folder) {
+                let parent = folder.parent().filter(|parent| !is_shared(parent));
+                pending.extend(parent.map(|parent| (parent.to_owned(), levels_up - 1)));
+            }
+            found.folders.insert(folder, turn);
+        }
+        found
+    }
+}
+
+/// The root, or a folder such as `/tmp`.
+fn is_shared(folder: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    folder.parent().is_none()
+        || folder.metadata().is_ok_and(|it| it.permissions().mode() & STICKY != 0)
+}
+
+/// A map may name `/dev/stdin`, which must not be read.
+pub(crate) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
+    if path.metadata()?.is_file() { fs::read(path) } else { Err(io::Error::other("not a file")) }
+}
+
+pub(crate) fn path_of(file: &SourceFile) -> &Path {
+    Path::new(<OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&file.path))
+}
+
+/// Resolves `.` and `..` by spelling alone. A relative path keeps its leading `..`.
+pub(crate) fn without_dots(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+/// Splits a tidy path into the number of its leading `..` and the rest.
+pub(crate) fn split_climb(path: &Path) -> (usize, PathBuf) {
+    let climb = path.components().take_while(|part| *part == Component::ParentDir).count();
+    (climb, path.components().skip(climb).collect())
+}
