@@ -61,8 +61,7 @@ pub struct Function {
     pub scope: Scope,
     /// The compiler wrote it: a thunk, an implicit member, a global's initialiser.
     pub generated: bool,
-    /// The compiler may have evaluated it, which leaves no trace: `constexpr`, `const fn`.
-    pub constant_evaluable: bool,
+    pub traceless: Option<Traceless>,
     /// A hash of the code and its constants that does not depend on where its lines are. Copies
     /// with one key and one body have the same blocks, in the same order.
     pub body: u64,
@@ -101,6 +100,15 @@ pub enum Scope {
     OptedOut,
     /// Its bytes are the programmer's own, so it can take no probe.
     Naked,
+}
+
+/// How a function may do its work without reaching its probes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Traceless {
+    /// The compiler may evaluate it: `constexpr`, `const fn`.
+    Evaluated,
+    /// It came as optimised bitcode, where it may have been inlined already.
+    Inlined,
 }
 
 /// What a hit on one cell says. Optimised code may give a site many probes, or none if it can

@@ -4,6 +4,7 @@
 
 mod body_hash;
 mod effects;
+mod optimised;
 mod sources;
 mod survey;
 
@@ -13,7 +14,7 @@ use metabol_abi::unit::USER_CALLBACK;
 use metabol_baseline::Baseline;
 use metabol_flow::{Node, Watch, Worth};
 use metabol_llvm::{Attribute, Function, Module};
-use metabol_map::{FileId, Line, Linkage, Scope, SiteId, Unit};
+use metabol_map::{FileId, Line, Linkage, Scope, SiteId, Traceless, Unit};
 use metabol_scope::{Candidate, Lists};
 use metabol_settings::{Granularity, Record, Settings};
 use rustc_hash::FxHashMap;
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 use crate::marks::{Mark, Marker};
 use body_hash::BodyHasher;
 use effects::Effects;
+use optimised::Optimised;
 use sources::Sources;
 use survey::Survey;
 
@@ -33,6 +35,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
     let scopes = Scopes::new(module, settings)?;
     let mut effects = Effects::new(functions.iter().map(|(function, _)| *function));
     let mut hasher = BodyHasher::default();
+    let optimised = Optimised::detect(module);
 
     let mut unit = Unit { record: settings.record, ..Unit::default() };
     for &(function, place) in &functions {
@@ -42,7 +45,10 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
             .unwrap_or(function.name())
             .to_str_lossy()
             .into_owned();
-        let Survey { mut graph, lines, worth } = Survey::new(function, &mut sources, &mut effects);
+        let Survey { mut graph, lines, worth } =
+            Survey::new(function, &mut sources, &mut effects, optimised.is_some());
+        let is_evaluable = symbol.starts_with('_') && sources.is_declared_constant(place);
+        let is_inlined = optimised.as_ref().is_some_and(|module| module.may_have_inlined(function));
         let scope = scopes.of(function, &symbol, place.file, &sources);
         if scope == Scope::Watched {
             place_marks(&mut graph, &worth, &lines, settings);
@@ -52,7 +58,9 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
             linkage: linkage(function),
             scope,
             generated: function.subprogram().is_some_and(|subprogram| subprogram.is_artificial()),
-            constant_evaluable: symbol.starts_with('_') && sources.is_declared_constant(place),
+            traceless: is_evaluable
+                .then_some(Traceless::Evaluated)
+                .or(is_inlined.then_some(Traceless::Inlined)),
             body: hasher.hash(function),
             baseline_day: None,
             symbol,

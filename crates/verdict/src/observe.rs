@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use metabol_flow::{Node, Verdict, Watch, infer, solve_counts};
-use metabol_map::{Line, Linkage, Record, Scope, SourceFile, Unit};
+use metabol_map::{Line, Linkage, Record, Scope, SourceFile, Traceless, Unit};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Block, Body, Doubt, Place, Status};
@@ -140,7 +140,10 @@ fn blocks(graph: &[Node], probed: &[Verdict], counted: Option<&[u64]>) -> Box<[B
 
 fn own_doubt(function: &metabol_map::Function) -> Option<Doubt> {
     match function.scope {
-        Scope::Watched => function.constant_evaluable.then_some(Doubt::CompileTime),
+        Scope::Watched => function.traceless.map(|how| match how {
+            Traceless::Evaluated => Doubt::CompileTime,
+            Traceless::Inlined => Doubt::InlinedEarly,
+        }),
         Scope::Listed => Some(Doubt::Listed),
         Scope::OptedOut => Some(Doubt::OptedOut),
         Scope::Naked => Some(Doubt::Naked),

@@ -24,6 +24,7 @@ pub enum Doubt {
     NeverRan,
     NoRuntime,
     CompileTime,
+    InlinedEarly,
     Listed,
     OptedOut,
     Naked,
@@ -81,6 +82,9 @@ impl Doubt {
             Doubt::NeverRan => ("never-ran", "it is in a program that has no evidence"),
             Doubt::NoRuntime => ("no-runtime", "its binary was linked without the runtime"),
             Doubt::CompileTime => ("compile-time", "the compiler may have evaluated it"),
+            Doubt::InlinedEarly => {
+                ("inlined-early", "it came as optimised bitcode, and may have been inlined there")
+            }
             Doubt::Listed => ("listed", "an allowlist or ignorelist leaves it out"),
             Doubt::OptedOut => ("opted-out", "an attribute leaves it out"),
             Doubt::Naked => ("naked", "a naked function can take no probe"),

@@ -30,7 +30,7 @@ fn function(symbol: &str, file: u32, linkage: Linkage) -> metabol_map::Function 
         linkage,
         scope: Scope::Watched,
         generated: false,
-        constant_evaluable: false,
+        traceless: None,
         body: 1,
         baseline_day: None,
         graph: vec![
@@ -147,7 +147,10 @@ fn a_functions_own_traits_cast_doubt() {
         (metabol_map::Function { scope: Scope::Listed, ..plain() }, Doubt::Listed),
         (metabol_map::Function { scope: Scope::OptedOut, ..plain() }, Doubt::OptedOut),
         (metabol_map::Function { scope: Scope::Naked, ..plain() }, Doubt::Naked),
-        (metabol_map::Function { constant_evaluable: true, ..plain() }, Doubt::CompileTime),
+        (
+            metabol_map::Function { traceless: Some(metabol_map::Traceless::Evaluated), ..plain() },
+            Doubt::CompileTime,
+        ),
         (metabol_map::Function { linkage: Linkage::Borrowed, ..plain() }, Doubt::DefinedElsewhere),
     ] {
         assert_eq!(

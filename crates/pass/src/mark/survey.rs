@@ -7,6 +7,7 @@ use metabol_map::Line;
 use rustc_hash::FxHashSet;
 
 use super::effects::{self, Effects, Weight};
+use super::optimised::stays_in_place;
 use super::sources::Sources;
 use crate::groups::Layout;
 
@@ -23,6 +24,7 @@ impl Survey {
         function: Function<'m>,
         sources: &mut Sources<'m>,
         effects: &mut Effects<'m>,
+        is_optimised: bool,
     ) -> Self {
         let layout = Layout::new(function);
         let Handling { is_source, leads_to_handler } = Handling::new(function, &layout);
@@ -62,7 +64,17 @@ impl Survey {
             });
             survey.lines.push(lines);
         }
+        if is_optimised {
+            survey.keep_pinned_lines(function, sources);
+        }
         survey
+    }
+
+    /// Any other line may have been moved here from a block that ran.
+    fn keep_pinned_lines<'m>(&mut self, function: Function<'m>, sources: &mut Sources<'m>) {
+        let pinned = function.instructions().filter(|&instruction| stays_in_place(instruction));
+        let pinned: FxHashSet<Line> = pinned.filter_map(|each| own_line(each, sources)).collect();
+        self.lines[1..].iter_mut().for_each(|lines| lines.retain(|line| pinned.contains(line)));
     }
 }
 

@@ -1,0 +1,47 @@
+//! What can still be trusted in IR that was optimised before the pass saw it.
+//!
+//! A function may have been inlined and folded away, and a statement sunk into an arm that never
+//! runs. Only an instruction with an effect is sure to stay on the paths where the source has it.
+
+use metabol_llvm::{Attribute, Function, Instruction, Module, Subprogram};
+use rustc_hash::FxHashSet;
+
+pub struct Optimised<'m> {
+    inlined: FxHashSet<Subprogram<'m>>,
+}
+
+impl<'m> Optimised<'m> {
+    /// `None` for IR that is fresh from a front end.
+    pub fn detect(module: &'m Module) -> Option<Self> {
+        let locations =
+            module.definitions().flat_map(Function::instructions).filter_map(Instruction::location);
+        let mut inlined = FxHashSet::default();
+        for mut location in locations {
+            while let Some(call) = location.inlined_at() {
+                inlined.insert(location.subprogram());
+                location = call;
+            }
+        }
+        // Clang words a trap's reason as a call that it inlined.
+        let has_inlining = inlined.iter().any(|subprogram| !subprogram.is_artificial());
+        let is_deduced = module.functions().any(|function| function.has_locally_unnamed_address());
+        (has_inlining || is_deduced).then_some(Optimised { inlined })
+    }
+
+    /// Whether a copy of the function may run elsewhere. A copy of one that starts with an effect
+    /// would show in the line tables.
+    pub fn may_have_inlined(&self, function: Function<'m>) -> bool {
+        let would_show =
+            function.entry().is_some_and(|entry| entry.instructions().any(stays_in_place));
+        let is_cleared =
+            would_show && function.subprogram().is_some_and(|own| !self.inlined.contains(&own));
+        !is_cleared && !Attribute::named("noinline").is_on(**function)
+    }
+}
+
+/// No pass moves a call that may not return, or a volatile or atomic access, onto other paths.
+pub fn stays_in_place(instruction: Instruction<'_>) -> bool {
+    let is_pinned_call =
+        instruction.is_call() && !Attribute::named("willreturn").applies_to(instruction);
+    is_pinned_call || instruction.is_volatile_or_atomic()
+}
