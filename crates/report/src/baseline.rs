@@ -14,7 +14,7 @@ use rayon::prelude::*;
 pub struct Expiry {
     /// Lifetimes are spread evenly, by the hash of the function, from a sixth of this up to this.
     pub max_age_days: u32,
-    /// The most entries, in percent, that one baseline leaves out. The most overdue go first.
+    /// The most entries, in percent, that one baseline leaves out. The oldest go first.
     pub max_percent: u8,
 }
 
@@ -26,11 +26,10 @@ pub struct Plan {
 /// `today` is the last day of the evidence.
 pub fn plan(verdicts: &Verdicts, today: Day, expiry: Expiry) -> Plan {
     let mut rows = live_rows(verdicts, today);
-    let overdue = |row: &Row| {
-        i64::from(today.0) - i64::from(row.entry.day.0) - i64::from(expiry.lifetime(row.key.0))
-    };
-    rows.par_sort_unstable_by_key(|row| (overdue(row), row.key, row.body));
-    let due = rows.iter().rev().take_while(|row| overdue(row) >= 0).count();
+    let age = |row: &Row| today.0.saturating_sub(row.entry.day.0);
+    let is_due = |row: &Row| age(row) >= expiry.lifetime(row.key.0);
+    rows.par_sort_unstable_by_key(|row| (is_due(row), age(row), row.key, row.body));
+    let due = rows.len() - rows.partition_point(|row| !is_due(row));
     let expired = due.min((rows.len() * usize::from(expiry.max_percent)).div_ceil(100));
     rows.truncate(rows.len() - expired);
     Plan { rows, expired }

@@ -20,7 +20,7 @@ pub struct Args {
     /// Entries fall due between a sixth of this age and all of it
     #[arg(long, value_name = "DAYS", default_value_t = 180, value_parser = clap::value_parser!(u32).range(1..))]
     max_age: u32,
-    /// Leave out at most this share of the entries, the most overdue first
+    /// Leave out at most this share of the entries, the oldest first
     #[arg(long, value_name = "PERCENT", default_value_t = 10, value_parser = clap::value_parser!(u8).range(..=100))]
     max_expired: u8,
     #[command(flatten)]
