@@ -17,5 +17,6 @@ pub const FOLDER_VARIABLE: &str = "METABOL_DIR";
 /// Followed by the effective user id in decimal, this is the folder when nothing names another.
 pub const DEFAULT_FOLDER_PREFIX: &str = "/var/tmp/metabol-";
 /// `metabol.h` refers weakly to symbols that start with this, so that plain builds link. A weak
-/// reference pulls nothing from the runtime's archive, so the pass makes these references strong.
+/// reference pulls nothing from the runtime's archive, so where the pass meets one it adds a
+/// strong reference to this very name.
 pub const API_PREFIX: &str = "__metabol_api_";

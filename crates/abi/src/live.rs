@@ -53,7 +53,7 @@ pub struct Shape {
 /// Who counts in one copy of the cells section.
 #[repr(C)]
 pub struct Slot {
-    /// 0, or a process id in the low half and a random number in the high half.
+    /// A process id, or 0.
     pub owner: AtomicU64,
     /// Not 0 once the copy has disk space. Until then it is a hole that nobody touches.
     pub used: AtomicU64,

@@ -6,6 +6,7 @@ mod heat;
 mod probes;
 
 use anyhow::Result;
+use metabol_abi::API_PREFIX;
 use metabol_llvm::{Function, Instruction, Module};
 use metabol_map::{Entry, Probe, Unit};
 use metabol_settings::{Record, Settings};
@@ -66,6 +67,9 @@ pub fn run(module: &Module, mut unit: Unit, settings: &Settings) -> Result<()> {
     let mut emitter = Emitter::new(module, settings, &symbols);
     for (function, own) in &placements {
         emitter.instrument(*function, own);
+    }
+    if module.functions().any(|function| function.name().starts_with(API_PREFIX.as_bytes())) {
+        module.append_assembly(&format!(".globl {API_PREFIX}\n"));
     }
     module.append_assembly(&assembly::unit(
         &symbols,

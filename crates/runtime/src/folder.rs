@@ -39,15 +39,11 @@ impl Folder {
     /// Opens a regular file that is the user's own and has no other name. Returns its size too.
     #[inline(never)]
     pub fn open_file(&self, name: &Text, flags: usize) -> Result<(File, u64), Failure> {
-        const KIND: u32 = 0o170_000;
-        const REGULAR: u32 = 0o100_000;
         let file = File::open(Some(&self.handle), name, flags | file::READ_WRITE | file::NO_FOLLOW)
             .map_err(Failure::of(c"cannot open a file"))?;
         match file.status(&mut MaybeUninit::uninit()) {
             Ok(status)
-                if status.mode & KIND == REGULAR
-                    && status.owner == self.user
-                    && status.links == 1 =>
+                if file::is_regular(status) && status.owner == self.user && status.links == 1 =>
             {
                 // The umask may have shut the next run out.
                 if status.mode & 0o600 != 0o600 {
@@ -60,10 +56,11 @@ impl Folder {
     }
 
     /// The random id of those who share `writer_tag`. Of racing creators, the first to append wins.
-    pub fn device(&self, writer_tag: u32, name: &mut Text) -> u64 {
+    pub fn device(&self, writer_tag: u32) -> u64 {
+        let mut name = Text::new();
         let mut device = process::random();
-        name.clear().bytes(DEVICE_PREFIX.as_bytes()).decimal(writer_tag);
-        if let Ok((file, size)) = self.open_file(name, file::CREATE | file::APPEND) {
+        name.bytes(DEVICE_PREFIX.as_bytes()).decimal(writer_tag);
+        if let Ok((file, size)) = self.open_file(&name, file::CREATE | file::APPEND) {
             if size == 0 {
                 _ = file.write(&device.to_ne_bytes());
             }

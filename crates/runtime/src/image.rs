@@ -5,11 +5,12 @@ use core::slice;
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use metabol_abi::live::{COUNT_MOVED, Header, Shape, join_order};
+use metabol_abi::live::{COUNT_MOVED, Header, Shape, Slot, join_order};
 use metabol_abi::unit::{CELL_COUNT, CELL_SEEN, UnitEntry, cell_size};
 
 use crate::cpu::{PAGE, local_address};
-use crate::os::memory::Pages;
+use crate::os::Errno;
+use crate::os::memory::{Mapping, Pages};
 use crate::text::Text;
 
 /// It starts as zeros. Only atomic fields change after the start, except under the loader's lock.
@@ -21,15 +22,17 @@ pub struct Image {
     pub started: AtomicBool,
     /// The header and the cells are shared memory, with or without a file.
     pub attached: AtomicBool,
+    pub has_file: AtomicBool,
     /// The program has named the folder, which images loaded later must use too.
     pub folder_chosen: AtomicBool,
     /// How many runs the live file had before this one.
     pub launch: AtomicU32,
     pub cells: Cell<Pages>,
-    /// Empty if there is nothing that can be recorded.
+    /// `None` if there is nothing that can be recorded.
     pub units: Cell<Option<&'static [UnitEntry]>>,
-    pub build: Cell<[u8; 16]>,
-    pub slots: Cell<u64>,
+    /// The live file's, kept here because anybody may overwrite the file. The day, the host and
+    /// the check are those of the latest attempt to open one.
+    pub shape: Cell<Shape>,
     /// Moves the lanes of counting threads to the present live file.
     pub move_lanes: Cell<Option<extern "C" fn()>>,
     pub folder: UnsafeCell<Text>,
@@ -41,8 +44,9 @@ impl Image {
     pub const VERSION: u32 = 1;
 
     pub fn this() -> &'static Image {
+        let image = local_address!("__metabol_image") as *const Image;
         // SAFETY: the start object defines it, and zeros are a valid image.
-        unsafe { &*(local_address!("__metabol_image") as *const Image) }
+        unsafe { &*image }
     }
 
     pub fn header_page(&self) -> Pages {
@@ -54,8 +58,11 @@ impl Image {
         unsafe { &*self.header.get().cast() }
     }
 
-    pub fn shape(&self) -> &Shape {
-        &self.header().shape
+    /// Maps the whole live file.
+    pub fn window(&self) -> Result<Window, Errno> {
+        let shape = self.shape.get();
+        let whole = Pages { size: shape.file_size() as usize, ..self.header_page() };
+        Ok(Window { mapping: whole.alias()?, shape })
     }
 
     pub fn units(&self) -> &[UnitEntry] {
@@ -97,6 +104,34 @@ impl Image {
                     record_order(new, value as u32, to.launch);
                 }
             }
+        }
+    }
+}
+
+/// A passing view of a live file.
+pub struct Window {
+    mapping: Mapping,
+    shape: Shape,
+}
+
+impl Window {
+    pub fn header(&self) -> &Header {
+        // SAFETY: the file starts with its header.
+        unsafe { &*(self.mapping.0.start as *const Header) }
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        let start = self.mapping.0.start + self.shape.slots_at() as usize;
+        // SAFETY: the shape was checked against the image, and says that the slots are there.
+        unsafe { slice::from_raw_parts(start as *const Slot, self.shape.slots as usize) }
+    }
+
+    /// A slot's copy of the cells section, or else the section itself.
+    pub fn cells(&self, slot: Option<usize>) -> Pages {
+        let offset = slot.map_or(self.shape.cells_at, |slot| self.shape.lane_at(slot as u64));
+        Pages {
+            start: self.mapping.0.start + offset as usize,
+            size: self.shape.cells_size as usize,
         }
     }
 }

@@ -13,9 +13,22 @@ mod cpu;
 #[macro_use]
 mod os;
 
+#[cfg(feature = "api")]
+mod api;
+#[cfg(feature = "count")]
+mod count;
+#[cfg(feature = "erase")]
+mod erase;
 mod failure;
 mod folder;
 mod image;
+mod lock;
+#[cfg(feature = "notify")]
+mod notify;
+#[cfg(feature = "order")]
+mod order;
+#[cfg(feature = "api")]
+mod snapshot;
 #[cfg(feature = "start")]
 mod start;
 mod store;

@@ -4,10 +4,11 @@ use core::mem::MaybeUninit;
 use core::slice;
 use core::sync::atomic::Ordering::Relaxed;
 
-use metabol_abi::live::MAX_SLOTS;
+use metabol_abi::live::{Header, MAX_SLOTS, Shape, Slot, VERSION};
 use metabol_abi::unit::{CELL_COUNT, CELL_ORDER, UNIT_VERSION, UnitEntry};
 use metabol_abi::{DEFAULT_FOLDER_PREFIX, build_id};
 
+use crate::cpu::PAGE;
 use crate::failure::Failure;
 use crate::image::{Image, cells_address, word_count};
 use crate::os::elf::{self, Loaded};
@@ -20,7 +21,7 @@ const LANE_BYTES: usize = 64 << 20;
 const MIN_SLOTS: usize = 16;
 
 hide!("__metabol_image", "__metabol_start");
-constructor!("00000", at_load);
+run_in!("init_array", ".00000", at_load);
 
 #[unsafe(export_name = "__metabol_image")]
 static mut IMAGE: MaybeUninit<Image> = MaybeUninit::zeroed();
@@ -82,6 +83,7 @@ fn describe(image: &Image, table: &'static [u8]) -> Option<()> {
     let count = table.len() / size_of::<UnitEntry>();
     // SAFETY: the section is aligned, and any bytes are a valid entry.
     let units: &[UnitEntry] = unsafe { slice::from_raw_parts(table.as_ptr().cast(), count) };
+    let mut slots = 0;
     for unit in units {
         let offset = cells_address(unit).wrapping_sub(cells.start);
         let fits =
@@ -90,11 +92,21 @@ fn describe(image: &Image, table: &'static [u8]) -> Option<()> {
             return None;
         }
         if unit.cell_kind == CELL_COUNT {
-            image.slots.set((LANE_BYTES / cells.size.max(1)).clamp(MIN_SLOTS, MAX_SLOTS) as u64);
+            slots = (LANE_BYTES / cells.size.max(1)).clamp(MIN_SLOTS, MAX_SLOTS);
         }
     }
     image.cells.set(cells);
-    image.build.set(build_id(Loaded::this().linker_build_id(), table));
+    let before_cells = size_of::<Header>() + table.len() + slots * size_of::<Slot>();
+    image.shape.set(Shape {
+        version: VERSION,
+        build: build_id(Loaded::this().linker_build_id(), table),
+        table_size: table.len() as u64,
+        table_offset: (table.as_ptr() as usize).wrapping_sub(cells.start) as u64,
+        cells_at: before_cells.next_multiple_of(PAGE) as u64,
+        cells_size: cells.size as u64,
+        slots: slots as u64,
+        ..Shape::default()
+    });
     image.units.set(Some(units));
     Some(())
 }

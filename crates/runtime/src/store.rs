@@ -7,10 +7,9 @@ use core::slice;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use metabol_abi::live::{Header, MAGIC, Shape, Slot, VERSION};
+use metabol_abi::live::{Header, MAGIC, Shape};
 use metabol_abi::{EXTENSION, hash};
 
-use crate::cpu::PAGE;
 use crate::failure::Failure;
 use crate::folder::Folder;
 use crate::image::{Image, Section};
@@ -26,22 +25,22 @@ const NAMES: u32 = 8;
 /// moved to a file or a snapshot. On failure, recording goes on where it was.
 #[inline(never)]
 pub fn attach(image: &Image, path: Option<&Text>, is_default: bool) -> Result<(), Failure> {
-    let shape = shape(image);
-    let Some(path) = path else { return adopt(image, &shape, None, 0) };
+    // SAFETY: only the start and the holder of the loader's lock get here. Counting threads read
+    // the shape meanwhile, but use none of the fields that change.
+    let shape = unsafe { &mut *image.shape.as_ptr() };
+    stamp(shape);
+    let Some(path) = path else { return adopt(image, shape, None) };
     let folder = Folder::open(path, is_default)?;
-    // A mapping shared over NFS loses writes, so no two hosts may pick the same name.
-    let writer_tag = (shape.host as u32).wrapping_add(folder.user);
     let mut name = Text::new();
     let mut first_failure = None;
     for attempt in 0..NAMES {
         name.clear().hexadecimal(&shape.build);
-        for number in [shape.day as u32, writer_tag, attempt] {
+        for number in [shape.day as u32, writer_tag(shape, &folder), attempt] {
             name.byte(b'-').decimal(number);
         }
         name.bytes(EXTENSION.as_bytes());
-        let adopted = open_sized(&folder, &name, shape.file_size()).and_then(|file| {
-            adopt(image, &shape, Some(&file), folder.device(writer_tag, &mut name))
-        });
+        let adopted = open_sized(&folder, &name, shape.file_size())
+            .and_then(|file| adopt(image, shape, Some((&file, &folder))));
         match adopted {
             Ok(()) => return Ok(()),
             Err(failure) if failure.rules_out_other_names() => return Err(failure),
@@ -51,27 +50,17 @@ pub fn attach(image: &Image, path: Option<&Text>, is_default: bool) -> Result<()
     first_failure.map_or(Ok(()), Err)
 }
 
-#[inline(always)]
-fn shape(image: &Image) -> Shape {
-    let (table, cells, slots) = (image.units(), image.cells.get(), image.slots.get());
-    let before_cells =
-        size_of::<Header>() + size_of_val(table) + slots as usize * size_of::<Slot>();
-    let mut shape = Shape {
-        version: VERSION,
-        build: image.build.get(),
-        day: process::today().into(),
-        host: process::host_hash(),
-        table_size: size_of_val(table) as u64,
-        table_offset: (table.as_ptr() as usize).wrapping_sub(cells.start) as u64,
-        cells_at: before_cells.next_multiple_of(PAGE) as u64,
-        cells_size: cells.size as u64,
-        slots,
-        check: 0,
-    };
+/// A mapping shared over NFS loses writes, so no two hosts may pick the same name.
+fn writer_tag(shape: &Shape, folder: &Folder) -> u32 {
+    (shape.host as u32).wrapping_add(folder.user)
+}
+
+fn stamp(shape: &mut Shape) {
+    shape.day = process::today().into();
+    shape.host = process::host_hash();
     // SAFETY: a shape has no padding, and the check is its last word.
     shape.check =
-        hash(unsafe { slice::from_raw_parts((&raw const shape).cast(), size_of::<Shape>() - 8) });
-    shape
+        hash(unsafe { slice::from_raw_parts((&raw const *shape).cast(), size_of::<Shape>() - 8) });
 }
 
 fn open_sized(folder: &Folder, name: &Text, size: u64) -> Result<File, Failure> {
@@ -91,7 +80,8 @@ fn open_sized(folder: &Folder, name: &Text, size: u64) -> Result<File, Failure> 
 }
 
 #[inline(never)]
-fn adopt(image: &Image, shape: &Shape, file: Option<&File>, device: u64) -> Result<(), Failure> {
+fn adopt(image: &Image, shape: &Shape, place: Option<(&File, &Folder)>) -> Result<(), Failure> {
+    let file = place.map(|(file, _)| file);
     let cannot_map = Failure::of(c"cannot map a file");
     let mapping = Mapping::shared(file, shape.file_size() as usize).map_err(&cannot_map)?;
     let start = mapping.0.start;
@@ -101,7 +91,7 @@ fn adopt(image: &Image, shape: &Shape, file: Option<&File>, device: u64) -> Resu
     }
     // SAFETY: the mapping starts with a header's worth of bytes, and any bytes are a valid one.
     let header = unsafe { &*(start as *const Header) };
-    complete(header, shape, image, device).ok_or(Failure::foreign())?;
+    complete(header, shape, image, place.map(|(_, folder)| folder)).ok_or(Failure::foreign())?;
 
     let cells = image.cells.get();
     let launch = header.runs.fetch_add(1, Relaxed) as u32;
@@ -127,6 +117,7 @@ fn adopt(image: &Image, shape: &Shape, file: Option<&File>, device: u64) -> Resu
         }
     }
     image.launch.store(launch, Relaxed);
+    image.has_file.store(file.is_some(), Relaxed);
     image.attached.store(true, Release);
     Ok(())
 }
@@ -137,7 +128,7 @@ fn reserve(file: &File, mapped: Pages) -> Result<(), Errno> {
 }
 
 /// Checks that the file is this build's, and writes what its creators have not written yet.
-fn complete(header: &Header, shape: &Shape, image: &Image, device: u64) -> Option<()> {
+fn complete(header: &Header, shape: &Shape, image: &Image, folder: Option<&Folder>) -> Option<()> {
     let magic = header.magic.load(Acquire);
     let expected = u64::from_ne_bytes(MAGIC);
     let unfinished = magic == 0;
@@ -169,8 +160,9 @@ fn complete(header: &Header, shape: &Shape, image: &Image, device: u64) -> Optio
         }
     }
     let id = process::random();
+    let device = folder.map_or(id, |folder| folder.device(writer_tag(shape, folder)));
     _ = header.id.compare_exchange(0, id, Relaxed, Relaxed);
-    _ = header.device.compare_exchange(0, if device == 0 { id } else { device }, Relaxed, Relaxed);
+    _ = header.device.compare_exchange(0, device, Relaxed, Relaxed);
     header.magic.store(expected, Release);
     Some(())
 }

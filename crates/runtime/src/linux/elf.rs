@@ -11,11 +11,12 @@ const PT_LOAD: u32 = 1;
 const PT_NOTE: u32 = 4;
 const NT_GNU_BUILD_ID: u32 = 3;
 
-/// Runs an `extern "C"` function at load, before constructors of a higher priority.
-macro_rules! constructor {
-    ($priority:literal, $function:path) => {
+/// Lists an `extern "C"` function in one of the loader's arrays. The lowest priority runs first at
+/// load and last at unload.
+macro_rules! run_in {
+    ($array:literal, $priority:literal, $function:path) => {
         core::arch::global_asm!(
-            concat!(".pushsection .init_array.", $priority, ",\"aw\",%init_array"),
+            concat!(".pushsection .", $array, $priority, ",\"aw\",%", $array),
             ".p2align 3", ".quad {}", ".popsection", sym $function,
         );
     };
@@ -30,7 +31,8 @@ macro_rules! hide {
 
 // The empty piece aligns the cells, and makes both sections exist in a link with no unit. Linkers
 // lay out unknown sections in the order met, so the guard fills the rest of the cells' last page.
-// The note tells other runtimes where this one's `Image` is.
+// The note tells other runtimes where this one's `Image` is. Nothing unwinds through the start, so
+// it does without unwind tables, a fifth of its size.
 #[cfg(feature = "start")]
 core::arch::global_asm!(
     ".pushsection metabol_cells,\"awR\",%nobits",
@@ -45,6 +47,7 @@ core::arch::global_asm!(
     ".ascii \"MTBL\"",
     ".long __metabol_image - .",
     ".popsection",
+    ".cfi_sections",
     page = const crate::cpu::PAGE,
     version = const Image::VERSION,
 );
@@ -85,6 +88,15 @@ impl Loaded {
 
     pub fn linker_build_id(&self) -> &'static [u8] {
         self.note(*b"GNU\0", NT_GNU_BUILD_ID).unwrap_or(&[])
+    }
+
+    /// The read-only, executable segment that holds `address`.
+    pub fn code_around(&self, address: usize) -> Option<Pages> {
+        const READ_EXECUTE: u32 = 5;
+        let code =
+            self.segments().iter().filter(|it| it.kind == PT_LOAD && it.flags == READ_EXECUTE);
+        code.map(|it| Pages { start: self.bias.wrapping_add(it.address), size: it.size })
+            .find(|code| address.wrapping_sub(code.start) < code.size)
     }
 
     fn segments(&self) -> &[Segment] {
@@ -143,9 +155,9 @@ pub fn for_each_image<F: FnMut(&Image)>(mut visit: F) {
         }
         0
     }
+    let iterate = weak_address!("dl_iterate_phdr");
     // SAFETY: that is the function's type.
-    let iterate: Option<extern "C" fn(Visit<F>, &mut F) -> i32> =
-        unsafe { transmute(weak_address!("dl_iterate_phdr")) };
+    let iterate: Option<extern "C" fn(Visit<F>, &mut F) -> i32> = unsafe { transmute(iterate) };
     match iterate {
         Some(iterate) => _ = iterate(each, &mut visit),
         None => visit(Image::this()),

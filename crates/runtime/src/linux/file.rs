@@ -73,7 +73,7 @@ impl File {
         _ = unsafe { call(READ_AT, [self.0, &raw mut *word as usize, 8, 0]) };
     }
 
-    pub fn write(&self, bytes: &[u8]) -> Result<usize, Errno> {
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Errno> {
         write(self.0, bytes)
     }
 }
@@ -89,9 +89,47 @@ pub fn print_error(message: &[u8]) {
     _ = write(2, message);
 }
 
-fn write(descriptor: usize, bytes: &[u8]) -> Result<usize, Errno> {
-    // SAFETY: the kernel only reads the slice.
-    unsafe { call(WRITE, [descriptor, bytes.as_ptr() as usize, bytes.len()]) }
+fn write(descriptor: usize, mut bytes: &[u8]) -> Result<(), Errno> {
+    while !bytes.is_empty() {
+        // SAFETY: the kernel only reads the slice.
+        let written = unsafe { call(WRITE, [descriptor, bytes.as_ptr() as usize, bytes.len()]) }?;
+        bytes = bytes.get(written..).filter(|_| written > 0).ok_or(Errno::NONE)?;
+    }
+    Ok(())
+}
+
+/// Whether `path` names anything but a regular file, such as a device or a symbolic link.
+pub fn is_special(path: &Text) -> bool {
+    const NO_FOLLOW: usize = 0x100;
+    let mut status = MaybeUninit::<Status>::uninit();
+    let arguments = [WORKING_FOLDER, path.address(), status.as_mut_ptr() as usize, NO_FOLLOW];
+    // SAFETY: a text ends in a zero byte, and the kernel fills the status when it succeeds.
+    unsafe { call(FSTATAT, arguments).is_ok() && !is_regular(status.assume_init_ref()) }
+}
+
+pub fn is_regular(status: &Status) -> bool {
+    status.mode & 0o170_000 == 0o100_000
+}
+
+pub fn rename(from: &Text, to: &Text) -> Result<(), Errno> {
+    let arguments = [WORKING_FOLDER, from.address(), WORKING_FOLDER, to.address()];
+    // SAFETY: a text ends in a zero byte.
+    unsafe { call(RENAMEAT, arguments) }.map(drop)
+}
+
+pub fn remove(path: &Text) {
+    // SAFETY: a text ends in a zero byte.
+    _ = unsafe { call(UNLINKAT, [WORKING_FOLDER, path.address(), 0]) };
+}
+
+pub fn push_working_folder(path: &mut Text) -> Result<(), Errno> {
+    let mut buffer = MaybeUninit::<[u8; 4096]>::uninit();
+    // SAFETY: the kernel writes a C string that fits when it succeeds.
+    unsafe {
+        call(GETCWD, [buffer.as_mut_ptr() as usize, size_of_val(&buffer)])?;
+        path.c_string(buffer.as_ptr().cast());
+    }
+    Ok(())
 }
 
 /// The owner may use the new folder whatever the umask says.

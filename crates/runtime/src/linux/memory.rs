@@ -80,6 +80,17 @@ impl Pages {
         replaced.map(drop)
     }
 
+    /// The pages stay executable throughout, as other threads may be running in them.
+    ///
+    /// # Safety
+    /// The pages must hold code, and nothing that the program writes to.
+    pub unsafe fn set_code_writable(self, writable: bool) -> Result<(), Errno> {
+        const EXECUTE: usize = 4;
+        let protection = READ | EXECUTE | if writable { WRITE } else { 0 };
+        // SAFETY: passed on to the caller.
+        unsafe { call(MPROTECT, [self.start, self.size, protection]) }.map(drop)
+    }
+
     /// Saves a fault for each page that is about to be read.
     pub fn prepare_reads(self) {
         const POPULATE_READ: usize = 22;

@@ -7,7 +7,10 @@
 pub mod elf;
 pub mod file;
 pub mod memory;
+#[cfg(feature = "preinit")]
+mod preinit;
 pub mod process;
+pub mod thread;
 
 use crate::cpu;
 

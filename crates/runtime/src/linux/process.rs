@@ -2,7 +2,7 @@
 
 use core::mem::{MaybeUninit, transmute};
 
-use super::{Errno, call};
+use super::call;
 use crate::cpu::linux::*;
 use crate::cpu::weak_address;
 
@@ -42,10 +42,11 @@ impl Environment {
 /// Whether the program is set-uid or has gained rights in another way.
 unsafe fn is_privileged(environment_end: *const usize) -> bool {
     const AT_SECURE: usize = 23;
+    let lookup = weak_address!("__getauxval");
     // SAFETY: that is the function's type. Only a static program lacks it, and there the runtime
     // starts while the auxiliary vector still follows the environment, after a gap of zeros.
     unsafe {
-        let lookup: Option<extern "C" fn(usize) -> usize> = transmute(weak_address!("__getauxval"));
+        let lookup: Option<extern "C" fn(usize) -> usize> = transmute(lookup);
         if let Some(lookup) = lookup {
             return lookup(AT_SECURE) != 0;
         }

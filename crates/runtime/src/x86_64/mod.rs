@@ -1,5 +1,10 @@
 //! What is particular to x86-64.
 
+#[cfg(feature = "erase")]
+pub mod erase;
+#[cfg(feature = "count")]
+pub mod lane;
+
 use core::arch::asm;
 
 /// The largest page that a system may use.
@@ -17,6 +22,7 @@ pub mod linux {
     pub const IOCTL: usize = 16;
     pub const MREMAP: usize = 25;
     pub const MADVISE: usize = 28;
+    pub const NANOSLEEP: usize = 35;
     pub const GETPID: usize = 39;
     pub const KILL: usize = 62;
     pub const UNAME: usize = 63;
