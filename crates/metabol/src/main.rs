@@ -8,6 +8,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// With the system's allocator, a large report spends two fifths of its time allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds the code that never runs in production.
 #[derive(Parser)]
 #[command(version)]

@@ -5,21 +5,18 @@ use cpp_demangle::{DemangleOptions, Symbol};
 use crate::{Language, Name};
 
 pub(crate) fn demangle(symbol: &str) -> Option<Name> {
-    // Without the prefix, the library would read a C function named `f` as the type `float`.
-    if !symbol.starts_with("_Z") {
-        return None;
-    }
-    let readable = || {
-        let parsed = Symbol::new(symbol).ok()?;
-        let bare = DemangleOptions::new().no_params().no_return_type();
-        let (full, qualified) =
-            (parsed.demangle().ok()?, parsed.demangle_with_options(&bare).ok()?);
-        // Qualifiers belong with the parameters, but the library keeps them on a local function.
-        let qualified = qualified.trim_end_matches(" const").to_owned();
-        let language = if is_lambda(&qualified) { Language::Closure } else { Language::Cpp };
-        Some(Name { full, qualified, language })
-    };
-    Some(readable().unwrap_or_else(|| Name::plain(symbol, Language::Cpp)))
+    let parsed = Symbol::new(symbol).ok()?;
+    let bare = DemangleOptions::new().no_params().no_return_type();
+    let mut qualified = parsed.demangle_with_options(&bare).ok()?;
+    // Qualifiers belong with the parameters, but the library keeps them on a local function.
+    qualified.truncate(qualified.trim_end_matches(" const").len());
+    let language = if is_lambda(&qualified) { Language::Closure } else { Language::Cpp };
+    Some(Name { full: parsed.demangle().ok()?, qualified, language })
+}
+
+pub(crate) fn only_full(symbol: &str) -> Option<Name> {
+    let full = Symbol::new(symbol).ok()?.demangle().ok()?;
+    Some(Name { full, qualified: String::new(), language: Language::Cpp })
 }
 
 /// Clang calls a lambda's class `$_N` where no other unit can see it.

@@ -29,6 +29,15 @@ pub use itanium::structor;
 const SWIFT_PREFIXES: [&str; 4] = ["$s", "$S", "$e", "_$s"];
 
 pub fn demangle(symbol: &str) -> Name {
+    read(symbol, itanium::demangle)
+}
+
+/// [`Name::full`] alone, which is quicker to get.
+pub fn full_name(symbol: &str) -> String {
+    read(symbol, itanium::only_full).full
+}
+
+fn read(symbol: &str, as_cpp: fn(&str) -> Option<Name>) -> Name {
     let symbol = symbol.strip_prefix('\x01').unwrap_or(symbol);
     if SWIFT_PREFIXES.iter().any(|prefix| symbol.starts_with(prefix)) {
         return Name::plain(symbol, Language::Swift);
@@ -36,7 +45,11 @@ pub fn demangle(symbol: &str) -> Name {
     objc::block(symbol)
         .or_else(|| objc::method(symbol))
         .or_else(|| rust(symbol))
-        .or_else(|| itanium::demangle(symbol))
+        .or_else(|| {
+            symbol
+                .starts_with("_Z")
+                .then(|| as_cpp(symbol).unwrap_or_else(|| Name::plain(symbol, Language::Cpp)))
+        })
         .unwrap_or_else(|| Name::plain(symbol, Language::C))
 }
 
@@ -61,9 +74,13 @@ impl Language {
 }
 
 fn rust(symbol: &str) -> Option<Name> {
+    // Rust's legacy scheme is a part of C++'s. Only the hash at the end tells them apart.
+    if !symbol.starts_with("_R") && !symbol.contains("17h") {
+        return None;
+    }
     let demangled = rustc_demangle::try_demangle(symbol).ok()?;
     let name = format!("{demangled:#}");
-    // Rust's legacy scheme is a part of C++'s. Only the hash, which `#` drops, tells them apart.
+    // The `#` drops the hash, if it really is one.
     if !symbol.starts_with("_R") && demangled.to_string() == name {
         return None;
     }

@@ -32,6 +32,7 @@ fn symbols_get_their_qualified_name_and_language() {
     for &(symbol, qualified, language) in NAMES {
         let name = demangle(symbol);
         assert_eq!((name.qualified.as_str(), name.language), (qualified, language), "{symbol}");
+        assert_eq!(full_name(symbol), name.full);
     }
     assert_eq!(demangle("_Z3capIdET_S0_S0_").full, "double cap<double>(double, double)");
 }

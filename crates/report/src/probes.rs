@@ -59,7 +59,7 @@ fn sites(unit: &Unit, entries: &[SiteId], probe: &Probe) -> Vec<String> {
         let at = entries.partition_point(|entry| entry <= site) - 1;
         let (function, block) = (&unit.functions[at], (site.0 - entries[at].0) as usize);
         let line = function.lines[block].first().filter(|_| block != 0).unwrap_or(&function.place);
-        let name = printable(&metabol_names::demangle(&function.symbol).full);
+        let name = printable(&metabol_names::full_name(&function.symbol)).into_owned();
         format!("{name}\t{}:{}", printable(&unit.file(line.file).path.to_string()), line.number)
     };
     let mut sites: Vec<String> = probe.proves.iter().map(describe).collect();

@@ -187,7 +187,7 @@ fn name(definition: Definition<'_>) -> String {
     let functions = definition.functions();
     let status = definition.status();
     let first = functions.iter().find(|it| it.status == status).unwrap_or(&functions[0]);
-    let name = printable(&metabol_names::demangle(&first.symbol).full);
+    let name = printable(&metabol_names::full_name(&first.symbol)).into_owned();
     match functions.len() {
         1 => name,
         all => format!("{name} and {} more at this place", all - 1),

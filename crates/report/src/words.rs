@@ -1,20 +1,25 @@
 //! Paths, numbers and exposure as people read them.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use metabol_evidence::Exposure;
 
 /// Keeps a name from starting a new line or driving the terminal.
-pub(crate) fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    // A control character is one of these bytes in UTF-8, or starts with the last.
+    match text.bytes().fold(false, |found, byte| found | matches!(byte, ..0x20 | 0x7f | 0xc2)) {
+        true => text.replace(char::is_control, "\u{fffd}").into(),
+        false => text.into(),
+    }
 }
 
 /// A path from the current folder, if the file is below it.
 pub(crate) fn shown(path: &Path) -> String {
     static CURRENT: LazyLock<PathBuf> =
         LazyLock::new(|| std::env::current_dir().unwrap_or_default());
-    printable(&path.strip_prefix(&*CURRENT).unwrap_or(path).to_string_lossy())
+    printable(&path.strip_prefix(&*CURRENT).unwrap_or(path).to_string_lossy()).into_owned()
 }
 
 /// `4210` as `4,210`.

@@ -8,32 +8,29 @@ use std::num::NonZeroU32;
 
 use metabol_map::Linkage;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::observe::FunctionCopy;
 use crate::{Body, Doubt, Function, Status};
 
 pub(crate) fn functions(mut copies: Vec<FunctionCopy>, original: &[u32]) -> Vec<Function> {
-    let original = |copy: &FunctionCopy| original[copy.place.file as usize];
-    copies.par_sort_unstable_by_key(|copy| (copy.family, original(copy)));
+    let home = |copy: &FunctionCopy| original[copy.place.file as usize];
+    copies.par_sort_unstable_by_key(|copy| (copy.family, home(copy)));
     let mut functions = Vec::with_capacity(copies.len());
     for family in copies.chunk_by_mut(|left, right| left.family == right.family) {
         let interchangeable =
             family.iter().any(|copy| matches!(copy.linkage, Linkage::Shared | Linkage::Borrowed));
-        for kin in
-            family.chunk_by_mut(|left, right| interchangeable || original(left) == original(right))
-        {
-            let is_defined =
-                kin.iter().any(|copy| copy.watched && copy.linkage != Linkage::Borrowed);
-            if !is_defined {
-                let borrowed = kin.iter_mut().filter(|copy| copy.linkage == Linkage::Borrowed);
-                borrowed
-                    .for_each(|copy| copy.body.raise(Status::Unobserved(Doubt::DefinedElsewhere)));
-            }
+        for kin in family.chunk_by_mut(|left, right| interchangeable || home(left) == home(right)) {
+            doubt_borrowed_without_definition(kin);
             share_blocks(kin);
+            kin.sort_unstable_by(|left, right| {
+                (home(left), order(left)).cmp(&(home(right), order(right)))
+            });
+            let status = entry_status(kin);
+            if status != Status::Dead {
+                kin.chunk_by_mut(|left, right| home(left) == home(right)).for_each(doubt_if_idle);
+            }
             kin.iter_mut().for_each(drop_idle_borrowed_lines);
-            let status =
-                kin.iter().map(|copy| copy.body.blocks[0].status).fold(Status::Dead, Status::max);
-            kin.sort_unstable_by(|left, right| order(left).cmp(&order(right)));
             let same = |left: &FunctionCopy, right: &FunctionCopy| {
                 (&left.symbol, left.place.file) == (&right.symbol, right.place.file)
             };
@@ -50,6 +47,25 @@ pub(crate) fn close_gaps_in_ranks(functions: &mut [Function]) {
     ranks.sort();
     for (rank, at) in ranks.into_iter().zip(0..) {
         *rank = NonZeroU32::MIN.saturating_add(at);
+    }
+}
+
+fn entry_status(copies: &[FunctionCopy]) -> Status {
+    copies.iter().map(|copy| copy.body.blocks[0].status).fold(Status::Dead, Status::max)
+}
+
+fn doubt_borrowed_without_definition(kin: &mut [FunctionCopy]) {
+    if !kin.iter().any(|copy| copy.watched && copy.linkage != Linkage::Borrowed) {
+        let borrowed = kin.iter_mut().filter(|copy| copy.linkage == Linkage::Borrowed);
+        borrowed.for_each(|copy| copy.body.raise(Status::Unobserved(Doubt::DefinedElsewhere)));
+    }
+}
+
+/// The function is in use. Calls that meant this file's text of it may have reached another file's.
+fn doubt_if_idle(in_one_file: &mut [FunctionCopy]) {
+    if entry_status(in_one_file) == Status::Dead {
+        let defined = in_one_file.iter_mut().filter(|copy| copy.linkage != Linkage::Borrowed);
+        defined.for_each(|copy| copy.body.raise(Status::Unobserved(Doubt::OtherCopy)));
     }
 }
 
@@ -85,7 +101,7 @@ fn order(copy: &FunctionCopy) -> impl Ord + '_ {
 
 /// Takes what it needs out of `copies`, which are in [`order`].
 fn function(copies: &mut [FunctionCopy], status: Status) -> Function {
-    let mut bodies: Vec<Body> = Vec::with_capacity(1);
+    let mut bodies: SmallVec<[Body; 1]> = SmallVec::new();
     for FunctionCopy { body, .. } in copies.iter_mut() {
         let (blocks, lines) = (std::mem::take(&mut body.blocks), std::mem::take(&mut body.lines));
         match bodies.last_mut() {
@@ -104,6 +120,6 @@ fn function(copies: &mut [FunctionCopy], status: Status) -> Function {
         count: bodies.iter().map(|body| body.blocks[0].count).fold(0, u64::saturating_add),
         rank: copies.iter().filter_map(|copy| copy.rank).min(),
         generated: copies.iter().all(|copy| copy.generated),
-        bodies: bodies.into(),
+        bodies,
     }
 }

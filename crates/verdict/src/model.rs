@@ -5,6 +5,7 @@
 use std::num::NonZeroU32;
 
 use metabol_map::{Day, FunctionKey};
+use smallvec::SmallVec;
 
 use crate::Status;
 
@@ -41,7 +42,7 @@ pub struct Function {
     pub rank: Option<NonZeroU32>,
     pub generated: bool,
     /// More than one if units compiled it differently.
-    pub bodies: Box<[Body]>,
+    pub bodies: SmallVec<[Body; 1]>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -12,7 +12,6 @@ use crate::{Block, Body, Doubt, Place, Status};
 #[derive(Debug)]
 pub struct ObservedUnit {
     pub files: Vec<SourceFile>,
-    pub record: Record,
     /// Each of its probes had a cell.
     pub(crate) recorded: bool,
     pub(crate) copies: Vec<FunctionCopy>,
@@ -74,7 +73,6 @@ pub fn observe(unit: Unit, cells: Option<&[u64]>) -> ObservedUnit {
     ObservedUnit {
         recorded: cells.is_some() || unit.probes.is_empty(),
         copies: observed,
-        record: unit.record,
         files: unit.files,
     }
 }

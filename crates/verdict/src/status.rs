@@ -16,6 +16,7 @@ pub enum Status {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Doubt {
     Unprobed,
+    OtherCopy,
     DefinedElsewhere,
     Exported,
     UnknownLink,
@@ -65,6 +66,9 @@ impl Doubt {
     fn words(self) -> (&'static str, &'static str) {
         match self {
             Doubt::Unprobed => ("unprobed", "no probe tells it from the code around it"),
+            Doubt::OtherCopy => {
+                ("other-copy", "another file's definition may have run in its place")
+            }
             Doubt::DefinedElsewhere => {
                 ("defined-elsewhere", "its definition is in code that is not instrumented")
             }

@@ -106,6 +106,14 @@ fn one_symbol_in_two_files_is_two_functions_unless_the_linker_picks_one() {
 }
 
 #[test]
+fn an_inline_function_that_lost_to_another_text_is_not_dead() {
+    let loser = metabol_map::Function { body: 2, ..function("f", OTHER, Linkage::Shared) };
+    let verdicts =
+        judged([program([(function("f", MAIN, Linkage::Shared), [1, 0]), (loser, [0, 0])])]);
+    assert_eq!(lines(&verdicts, OTHER), [Unobserved(Doubt::OtherCopy); 4]);
+}
+
+#[test]
 fn a_copied_header_shares_its_originals_verdicts() {
     let copy = |file| function("f", file, Linkage::Internal);
     let verdicts = judged([program([(copy(HEADER), [0, 0]), (copy(HEADER_COPY), [1, 0])])]);
