@@ -23,14 +23,13 @@ pub(crate) fn functions(mut copies: Vec<FunctionCopy>, original: &[u32]) -> Vec<
         for kin in family.chunk_by_mut(|left, right| interchangeable || home(left) == home(right)) {
             doubt_borrowed_without_definition(kin);
             share_blocks(kin);
-            kin.sort_unstable_by(|left, right| {
-                (home(left), order(left)).cmp(&(home(right), order(right)))
-            });
+            kin.sort_unstable_by_key(home);
             let status = entry_status(kin);
             if status != Status::Dead {
                 kin.chunk_by_mut(|left, right| home(left) == home(right)).for_each(doubt_if_idle);
             }
             kin.iter_mut().for_each(drop_idle_borrowed_lines);
+            kin.sort_unstable_by(|left, right| order(left).cmp(&order(right)));
             let same = |left: &FunctionCopy, right: &FunctionCopy| {
                 (&left.symbol, left.place.file) == (&right.symbol, right.place.file)
             };
