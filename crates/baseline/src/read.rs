@@ -29,6 +29,8 @@ pub enum BaselineError {
     Version { path: PathBuf, found: String },
     #[error("{path}:{line}: expected `KEY BODY DATE BLOCKS NAME`; run `metabol baseline` again")]
     Line { path: PathBuf, line: usize },
+    #[error("{path}:{line}: this line is repeated or out of order; run `metabol baseline` again")]
+    Order { path: PathBuf, line: usize },
 }
 
 impl Baseline {
@@ -49,13 +51,8 @@ impl Baseline {
         }
     }
 
-    /// Like [`Self::try_lookup`], with a damaged line taken as no entry.
+    /// A search that meets a damaged line finds nothing. [`Self::check`] names such a line.
     pub fn lookup(&self, key: FunctionKey, body: u64) -> Option<Entry> {
-        self.try_lookup(key, body).ok().flatten()
-    }
-
-    /// Fails if the search meets a damaged line, such as the marker of a merge conflict.
-    pub fn try_lookup(&self, key: FunctionKey, body: u64) -> Result<Option<Entry>, BaselineError> {
         let (mut low, mut high) = (self.rows, self.text.len());
         while low < high {
             let middle = low + (high - low) / 2;
@@ -65,21 +62,31 @@ impl Baseline {
                 high = start;
                 continue;
             };
-            let at = high - rest.len();
-            match line::identity(row).ok_or_else(|| self.damaged(at))?.cmp(&(key, body)) {
-                Ordering::Less => low = at + row.len(),
+            match line::identity(row)?.cmp(&(key, body)) {
+                Ordering::Less => low = high - rest.len() + row.len(),
                 Ordering::Greater => high = start,
-                Ordering::Equal => {
-                    return line::entry(row).map(Some).ok_or_else(|| self.damaged(at));
-                }
+                Ordering::Equal => return line::entry(row),
             }
         }
-        Ok(None)
+        None
     }
 
-    fn damaged(&self, offset: usize) -> BaselineError {
-        let line = self.text[..offset].find_iter("\n").count() + 1;
-        BaselineError::Line { path: self.path.clone(), line }
+    /// Reads the whole file, and fails at the first line that is damaged or out of order.
+    pub fn check(&self) -> Result<(), BaselineError> {
+        let header_line = self.text[..self.rows].lines().count();
+        let rows = self.text[self.rows..].lines().map(<[u8]>::trim_ascii).zip(header_line..);
+        let mut previous = None;
+        for (row, line) in rows.filter(|(row, _)| !row.is_empty()) {
+            let identity = line::identity(row).filter(|_| line::entry(row).is_some());
+            if identity.is_none() {
+                return Err(BaselineError::Line { path: self.path.clone(), line });
+            }
+            if identity <= previous {
+                return Err(BaselineError::Order { path: self.path.clone(), line });
+            }
+            previous = identity;
+        }
+        Ok(())
     }
 }
 

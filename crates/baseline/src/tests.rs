@@ -39,9 +39,10 @@ fn every_row_is_found_however_the_file_was_saved() {
         let windows = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
         for saved in [&clean, &windows, &clean.replace('\n', " \n\n\r\n"), clean.trim_end()] {
             let baseline = open(saved).unwrap();
+            baseline.check().unwrap();
             for row in &rows {
                 assert_eq!(baseline.lookup(row.key, row.body).as_ref(), Some(&row.entry));
-                assert_eq!(baseline.try_lookup(row.key, !row.body).unwrap(), None);
+                assert_eq!(baseline.lookup(row.key, !row.body), None);
             }
         }
     }
@@ -69,6 +70,9 @@ fn errors_name_the_line() {
     assert!(matches!(open(""), Err(BaselineError::Header { .. })));
     assert!(matches!(open("metabol baseline 9\n"), Err(BaselineError::Version { .. })));
     let conflicted = open("metabol baseline 1\n\n<<<<<<< HEAD\n").unwrap();
-    let error = conflicted.try_lookup(FunctionKey(1), 1).unwrap_err();
+    let error = conflicted.check().unwrap_err();
     assert!(matches!(error, BaselineError::Line { line: 3, .. }), "{error}");
+    let clean = text(&rows(&mut fastrand::Rng::with_seed(3), 2));
+    let repeated = open(format!("{clean}{}", clean.lines().nth(1).unwrap())).unwrap();
+    assert!(matches!(repeated.check(), Err(BaselineError::Order { line: 4, .. })));
 }
