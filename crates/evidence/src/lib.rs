@@ -13,3 +13,6 @@ pub use gather::{Collected, Gathered, collect, gather};
 pub use ledger::Ledger;
 pub use model::{BuildId, Cells, Evidence, Exposure};
 pub use search::search_paths;
+
+#[cfg(test)]
+mod tests;

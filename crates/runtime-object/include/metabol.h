@@ -8,6 +8,11 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#ifdef __has_feature
+#if __has_feature(memory_sanitizer)
+#include <sanitizer/msan_interface.h>
+#endif
+#endif
 
 #ifdef __cplusplus
 extern "C" {
@@ -42,9 +47,16 @@ METABOL_INLINE_ METABOL_UNWATCHED_ int metabol_set_directory(const char *path) {
  * not fit: call again with that many bytes. `buffer` may be null if `capacity` is 0. A plain build
  * returns 0. */
 METABOL_INLINE_ METABOL_UNWATCHED_ size_t metabol_snapshot(void *buffer, size_t capacity) {
+  size_t size = METABOL_CALL_(snapshot, (buffer, capacity));
   (void)buffer;
   (void)capacity;
-  return METABOL_CALL_(snapshot, (buffer, capacity));
+#ifdef __has_feature
+#if __has_feature(memory_sanitizer)
+  /* MemorySanitizer does not see the runtime's stores. */
+  if (size <= capacity) __msan_unpoison(buffer, size);
+#endif
+#endif
+  return size;
 }
 
 /* Writes a snapshot to the file `path`, which is replaced whole or not at all. Returns 0 or -1. */

@@ -4,6 +4,7 @@ use core::mem::MaybeUninit;
 
 use metabol_abi::live::DEVICE_PREFIX;
 
+use crate::cpu::PAGE;
 use crate::failure::Failure;
 use crate::os::file::{self, File};
 use crate::os::{Errno, process};
@@ -61,7 +62,7 @@ impl Folder {
         let mut device = process::random();
         name.bytes(DEVICE_PREFIX.as_bytes()).decimal(writer_tag);
         if let Ok((file, size)) = self.open_file(&name, file::CREATE | file::APPEND) {
-            if size == 0 {
+            if size == 0 && file::size_limit() >= PAGE as u64 {
                 _ = file.write(&device.to_ne_bytes());
             }
             file.read_first_word(&mut device);

@@ -64,10 +64,13 @@ fn stamp(shape: &mut Shape) {
 }
 
 fn open_sized(folder: &Folder, name: &Text, size: u64) -> Result<File, Failure> {
-    if size > file::size_limit() {
+    // A process that may not make a file this large can still map one that is there.
+    let may_create = size <= file::size_limit();
+    let opened = folder.open_file(name, if may_create { file::CREATE } else { 0 });
+    if !may_create && !matches!(opened, Ok((_, 1..))) {
         return Err(Failure::of(c"over the file size limit")(Errno::TOO_LARGE));
     }
-    let (file, found) = folder.open_file(name, file::CREATE)?;
+    let (file, found) = opened?;
     if found == 0 {
         file.forbid_copy_on_write();
         file.set_size(size).map_err(Failure::of(c"cannot reserve space"))?;

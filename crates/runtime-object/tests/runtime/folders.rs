@@ -37,8 +37,9 @@ fn a_full_disk_or_a_size_limit_spoils_no_later_run() {
         ./app 2; cp -r small evidence",
     );
     assert!(printed.ends_with("cannot reserve space (errno 28, no space)\n"), "{printed}");
-    assert!(scratch.sh("ulimit -f 1; ./app 3").contains("file size limit"));
-    assert_eq!(scratch.hits("evidence", 1), (1, vec![0, 2]));
+    assert!(scratch.sh("ulimit -f 1; METABOL_DIR=new ./app 3").contains("file size limit"));
+    assert_eq!(scratch.sh("ls -A new; ulimit -f 0; ./app 4"), "");
+    assert_eq!(scratch.hits("evidence", 1), (2, vec![0, 2, 4]));
 }
 
 #[test]

@@ -20,6 +20,20 @@ fn every_kind_of_link_records() {
 }
 
 #[test]
+fn sanitizers_find_nothing_to_report() {
+    let scratch = Scratch::after("link_shared plugin.so plugin.c");
+    for sanitizer in ["address", "thread", "memory"] {
+        let script = format!(
+            "rm -rf new; link app api.c -fsanitize={sanitizer}
+            ./app 1 folder new plugin 2 bytes taken"
+        );
+        assert_eq!(scratch.sh(&script), "0 ");
+        assert_eq!(scratch.hits("new", 1), (1, vec![1]));
+        assert_eq!(scratch.hits("taken", 2), (1, vec![2]));
+    }
+}
+
+#[test]
 fn libraries_unload_without_a_trace() {
     let scratch = Scratch::after("link app loader.c");
     for linker in ["bfd", "gold", "lld"] {
@@ -28,7 +42,7 @@ fn libraries_unload_without_a_trace() {
             let script = format!("rm -rf evidence; link_shared plugin.so {source} {flags}; ./app");
             assert_eq!(scratch.sh(&script), "");
             assert_eq!(scratch.cells("evidence", 2), (20, cells.to_vec()), "{linker} {source}");
-            let exported = scratch.sh("nm -D --defined-only plugin.so");
+            let exported = scratch.sh("readelf -W --dyn-syms plugin.so | grep DEFAULT");
             assert!(!exported.contains("metabol"), "{exported}");
         }
     }

@@ -24,7 +24,7 @@ impl Errno {
     pub const TOO_LARGE: Errno = Errno(27);
 
     pub fn is_lack_of_space(self) -> bool {
-        matches!(self.0, 27 | 28 | 122)
+        matches!(self.0, 12 | 27 | 28 | 122)
     }
 
     /// Words for the errors that a folder commonly has.

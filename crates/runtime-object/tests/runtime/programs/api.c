@@ -15,6 +15,7 @@ static void snapshot_through_memory(const char *path) {
   FILE *file = fopen(path, "w");
   fwrite(bytes, 1, size, file);
   fclose(file);
+  free(bytes);
 }
 
 int main(int count, char **arguments) {
