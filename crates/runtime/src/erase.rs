@@ -12,7 +12,7 @@ use crate::os::elf::Loaded;
 use crate::os::memory::Pages;
 
 /// A change of protection costs about as much as the hits that fill a batch.
-const BATCH: usize = 16;
+const BATCH: usize = 32;
 /// Protection changes for aligned stretches of this size, as its cost grows with the pages.
 const STRETCH: usize = 256 << 10;
 

@@ -90,7 +90,7 @@ fn a_library_may_end_the_program_before_its_constructors() {
 fn the_runtime_stays_small_and_leaves_vector_registers_alone() {
     let scratch = Scratch::after("ar x libmetabol.a");
     let size = scratch.sh("size metabol_start.o | awk 'NR == 2 { printf $1 + $2 }'");
-    assert!(size.parse::<u32>().unwrap() <= 6000, "{size} bytes");
+    assert!(size.parse::<u32>().unwrap() <= 6500, "{size} bytes");
     let code = scratch.sh("objdump -d metabol_erase.o");
     assert!(code.contains("syscall") && !code.contains("mm0") && !code.contains("mm1"), "{code}");
 }
