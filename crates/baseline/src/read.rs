@@ -23,7 +23,9 @@ pub struct Baseline {
 pub enum BaselineError {
     #[error("cannot read the baseline {path}: {cause}")]
     Io { path: PathBuf, cause: io::Error },
-    #[error("{path}:1: not a baseline: expected UTF-8 text that starts `{HEADER}{VERSION}`")]
+    #[error(
+        "{path}:1: not a baseline: expected UTF-8 text whose first line is `{HEADER}{VERSION}`"
+    )]
     Header { path: PathBuf },
     #[error("{path}:1: the baseline has version {found}, but this metabol reads version {VERSION}")]
     Version { path: PathBuf, found: String },
@@ -42,7 +44,8 @@ impl Baseline {
         };
         let content = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text).trim_ascii_start();
         let header = content.lines().next().unwrap_or_default();
-        match header.trim_ascii_end().strip_prefix(HEADER.as_bytes()) {
+        let version = header.trim_ascii_end().strip_prefix(HEADER.as_bytes());
+        match version.filter(|version| version.iter().all(u8::is_ascii_digit)) {
             None => Err(BaselineError::Header { path }),
             Some(version) if version != VERSION.as_bytes() => {
                 Err(BaselineError::Version { path, found: version.to_str_lossy().into_owned() })

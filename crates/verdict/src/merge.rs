@@ -39,13 +39,14 @@ pub(crate) fn functions(mut copies: Vec<FunctionCopy>, original: &[u32]) -> Vec<
     functions
 }
 
-/// Cells rank probes, of which a function has many. This ranks functions.
+/// Cells rank probes, of which a function has many. This ranks functions; those that one
+/// probe proves are tied.
 pub(crate) fn close_gaps_in_ranks(functions: &mut [Function]) {
     let mut ranks: Vec<_> =
         functions.iter_mut().filter_map(|function| function.rank.as_mut()).collect();
     ranks.sort();
-    for (rank, at) in ranks.into_iter().zip(0..) {
-        *rank = NonZeroU32::MIN.saturating_add(at);
+    for (tied, at) in ranks.chunk_by_mut(|left, right| left == right).zip(0..) {
+        tied.iter_mut().for_each(|rank| **rank = NonZeroU32::MIN.saturating_add(at));
     }
 }
 
