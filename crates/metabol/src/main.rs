@@ -1,6 +1,7 @@
 //! The `metabol` command. Each subcommand is a module of `commands`.
 
 mod commands;
+mod instrumentation;
 mod output;
 
 use std::io::{self, Write};

@@ -22,6 +22,9 @@ macro_rules! commands {
 
 mod baseline;
 mod cache;
+mod cc;
+mod flags;
+mod header;
 mod merge;
 mod names;
 mod reading;
@@ -29,10 +32,13 @@ mod report;
 mod show;
 
 commands! {
+    Cc(cc),
     Report(report),
     Show(show),
     Merge(merge),
     Baseline(baseline),
     Names(names),
+    Flags(flags),
+    Header(header),
     Cache(cache),
 }

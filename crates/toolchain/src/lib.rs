@@ -1,0 +1,19 @@
+//! Runs a compiler with the pass, and a linker with the runtime.
+//!
+//! Invariant: the user's arguments reach the compiler whole and in order, and its diagnostics and
+//! exit status reach the user. Ours are only added around them.
+
+mod ccache;
+mod compile;
+mod compiler;
+mod driver_options;
+mod invocation;
+mod kit;
+mod launch;
+mod link;
+mod process;
+mod response;
+mod shim;
+
+pub use launch::{DirectUse, direct_use, launch};
+pub use metabol_runtime_object::HEADER;

@@ -1,0 +1,128 @@
+//! Tells whether a linker input holds compiled code that skipped the pass.
+//!
+//! Invariant: doubt counts as plain, which can only turn a dead verdict into an unobserved one.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use memchr::memmem;
+use memmap2::Mmap;
+use metabol_abi::unit::{CELLS_SYMBOL_PREFIX, MAP_SECTION, UNITS_SECTION};
+use metabol_map::{Entry, PlainInput};
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
+
+/// Adds the plain parts of an object, archive or shared library to `plain`.
+pub fn file(path: &Path, plain: &mut Vec<PlainInput>) {
+    let Some(bytes) = map(path) else { return };
+    let name = file_name(path);
+    let Ok(archive) = ArchiveFile::parse(&*bytes) else {
+        return code(name, &bytes, plain);
+    };
+    for member in archive.members().map_while(Result::ok) {
+        let member_path = Path::new(OsStr::from_bytes(member.name()));
+        let name = format!("{name}({})", file_name(member_path));
+        if !member.is_thin() {
+            code(name, member.data(&*bytes).unwrap_or_default(), plain);
+        } else if let Some(bytes) = map(&path.with_file_name(member_path)) {
+            code(name, &bytes, plain);
+        }
+    }
+}
+
+fn code(name: String, bytes: &[u8], plain: &mut Vec<PlainInput>) {
+    let holds = |text: &str| memmem::find(bytes, text.as_bytes()).is_some();
+    let only_c = match object::File::parse(bytes) {
+        Ok(object) if is_instrumented(&object) => return plain.extend(inherited(&object)),
+        Ok(object) => match origin(&object) {
+            Origin::NoCompiledCode => return,
+            origin => origin == Origin::C,
+        },
+        // Bitcode keeps the names of its symbols as plain bytes.
+        Err(_) if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) => {
+            if holds(CELLS_SYMBOL_PREFIX) {
+                return;
+            }
+            false
+        }
+        // A linker script may bring in anything.
+        Err(_) if ["INPUT(", "INPUT (", "GROUP(", "GROUP ("].into_iter().any(holds) => false,
+        Err(_) => return,
+    };
+    plain.push(PlainInput { name, only_c });
+}
+
+fn is_instrumented(object: &object::File) -> bool {
+    let is_cells = |name: &[u8]| name.starts_with(CELLS_SYMBOL_PREFIX.as_bytes());
+    object.section_by_name(UNITS_SECTION).is_some_and(|units| units.size() > 0)
+        || (object.kind() == ObjectKind::Relocatable
+            && object.section_by_name(MAP_SECTION).is_some())
+        || object.symbols().any(|s| !s.is_undefined() && s.name_bytes().is_ok_and(is_cells))
+}
+
+/// A shared library's plain inputs run in this program too. Its record is its first frame.
+fn inherited(object: &object::File) -> Vec<PlainInput> {
+    let first_entry = || {
+        let section = object.section_by_name(MAP_SECTION)?.data().ok()?;
+        metabol_map::frames(section).ok()?.first()?.decode().ok()
+    };
+    match (object.kind() == ObjectKind::Dynamic).then(first_entry).flatten() {
+        Some(Entry::Link(link)) => link.plain_inputs,
+        _ => Vec::new(),
+    }
+}
+
+#[derive(PartialEq)]
+enum Origin {
+    /// Assembly, or data alone.
+    NoCompiledCode,
+    C,
+    Unknown,
+}
+
+/// Compilers name their source in a file symbol and sign the `.comment` section; assemblers seldom
+/// do either.
+fn origin(object: &object::File) -> Origin {
+    let has_code = object.sections().any(|section| {
+        let is_gcc_lto = section.name().is_ok_and(|name| name.starts_with(".gnu.lto_"));
+        is_gcc_lto || (section.kind() == SectionKind::Text && section.size() > 0)
+    });
+    let (mut from_c, mut from_other) = (false, false);
+    for symbol in object.symbols().chain(object.dynamic_symbols()) {
+        let name = symbol.name_bytes().unwrap_or_default();
+        if symbol.kind() != SymbolKind::File {
+            from_other |= name.starts_with(b"_Z") && !symbol.is_undefined();
+        } else if !name.is_empty() {
+            match name.rsplit(|&byte| byte == b'.').next() {
+                Some(b"c") => from_c = true,
+                // The GNU linker names a nameless input by its object file.
+                Some(b"s" | b"S" | b"asm" | b"o") => {}
+                _ => from_other = true,
+            }
+        }
+    }
+    let is_shared = object.kind() != ObjectKind::Relocatable;
+    let is_signed = object.section_by_name(".comment").is_some();
+    match (from_c, from_other) {
+        _ if !has_code && !is_shared => Origin::NoCompiledCode,
+        (true, false) => Origin::C,
+        (false, false) if !is_signed && !is_shared => Origin::NoCompiledCode,
+        _ => Origin::Unknown,
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+#[allow(unsafe_code)]
+fn map(path: &Path) -> Option<Mmap> {
+    // Opening a pipe could block.
+    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    // SAFETY: a build does not change a link's inputs while it runs; linkers map them as well.
+    unsafe { Mmap::map(&file) }.ok()
+}
