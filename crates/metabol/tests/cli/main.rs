@@ -2,5 +2,8 @@
 
 pub mod support;
 
+mod baseline;
 mod cache;
 mod merge;
+mod names;
+mod report;
