@@ -43,12 +43,13 @@ impl Compilation {
         let folder = env::current_dir().context("cannot find the current folder")?;
         let fingerprint = fingerprint(cache, options, invocation, &folder)?;
         let plugin = kit::plugin(cache, compiler)?;
-        let mut flags = vec![
-            joined("-fpass-plugin=", &plugin),
+        let mut flags = vec![joined("-idirafter", kit::include_folder(cache)?)];
+        // A build may hold a boot stub or a BPF filter, which must compile but cannot be watched.
+        if compiler.has_probes() {
+            flags.push(joined("-fpass-plugin=", &plugin));
             // Asking for remarks makes clang track lines without -g. No pass has this name.
-            format!("-Rpass=metabol-{fingerprint}").into(),
-            joined("-idirafter", kit::include_folder(cache)?),
-        ];
+            flags.push(format!("-Rpass=metabol-{fingerprint}").into());
+        }
         // As for clang's own lists, this makes a build tool compile again when one changes.
         for file in option_files(options) {
             flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", file)]);

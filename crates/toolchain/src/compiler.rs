@@ -58,6 +58,12 @@ impl Compiler {
         self.executable.ancestors().nth(2).unwrap_or(&self.executable)
     }
 
+    /// Whether the pass can write probes for the target.
+    pub fn has_probes(&self) -> bool {
+        let known = ["x86_64-", "aarch64-", "arm64-", "arm64e-"];
+        known.iter().any(|name| self.target.starts_with(name)) && !self.target.ends_with("x32")
+    }
+
     pub fn targets_x86_64_linux(&self) -> bool {
         let target = &self.target;
         target.starts_with("x86_64-") && target.contains("-linux") && !target.ends_with("x32")

@@ -16,6 +16,10 @@ const ASSEMBLY: &str = "s S asm";
 pub struct Invocation {
     /// Files that the compiler proper reads. Standard input is `-`.
     pub sources: Vec<PathBuf>,
+    /// Every file that is named as an input.
+    pub files: Vec<PathBuf>,
+    /// Where the driver looks for them, if not in the current folder.
+    pub working_folder: PathBuf,
     /// What reaches the linker from the command line, in the linker's own syntax.
     pub linker_words: Vec<OsString>,
     pub output: Option<PathBuf>,
@@ -78,6 +82,7 @@ impl Invocation {
                 "--" => this.has_separator = true,
                 "-x" => language = value.to_str().filter(|&language| language != "none"),
                 "-o" => this.output = Some(value.into()),
+                "-working-directory" => this.working_folder = value.into(),
                 "-###" | "-fdriver-only" | "-ccc-print-phases" | "-ccc-print-bindings" => {
                     this.is_dry_run = true;
                 }
@@ -113,6 +118,7 @@ impl Invocation {
     }
 
     fn add_input(&mut self, path: &Path, language: Option<&str>) {
+        self.files.push(path.into());
         let extension = path.extension().unwrap_or_default();
         let is = |kind: &str| kind.split(' ').any(|known| known == extension);
         let (is_header, is_preprocessed) = match language {

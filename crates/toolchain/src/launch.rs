@@ -54,7 +54,7 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
         job.first.push("--end-no-unused-arguments".into());
         job.settings = Some(compilation.settings);
     }
-    if invocation.links() && !is_preprocessor(name) {
+    if invocation.links() && !is_preprocessor(name) && !lacks_its_files(&invocation) {
         let line = LinkerLine::parse(&response::expand(&invocation.linker_words)?.words);
         let flags = LinkFlags::prepare(&cache, &compiler, &line)?;
         // Through -Xlinker, a file is out of reach of the user's `-x LANGUAGE`.
@@ -85,6 +85,13 @@ impl Job<'_> {
     pub fn failure(&self, cause: std::io::Error) -> anyhow::Error {
         anyhow::Error::new(cause).context(format!("cannot run {}", self.program[0].display()))
     }
+}
+
+/// The driver then says "no input files", which our objects would hide.
+fn lacks_its_files(invocation: &Invocation) -> bool {
+    let is_missing =
+        |file: &PathBuf| *file != *"-" && !invocation.working_folder.join(file).exists();
+    !invocation.files.is_empty() && invocation.files.iter().all(is_missing)
 }
 
 fn is_preprocessor(compiler: &OsStr) -> bool {

@@ -4,6 +4,10 @@ pub mod support;
 
 mod baseline;
 mod cache;
+mod cases;
+mod cc;
+mod cc_link;
+mod cc_options;
 mod merge;
 mod names;
 mod report;
