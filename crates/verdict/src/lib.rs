@@ -12,6 +12,7 @@ mod merge;
 mod model;
 mod observe;
 mod status;
+mod structors;
 
 pub use doubt::Binary;
 pub use lines::LineRange;

@@ -6,6 +6,7 @@ use metabol_flow::{Node, Verdict, Watch, infer, solve_counts};
 use metabol_map::{Line, Linkage, Record, Scope, SourceFile, Traceless, Unit};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::structors::{self, Variant};
 use crate::{Block, Body, Doubt, Place, Status};
 
 /// What one unit's evidence says, before anything is known of its binary or of other units.
@@ -23,6 +24,7 @@ pub(crate) struct FunctionCopy {
     pub symbol: Box<str>,
     /// A hash of the symbol, which the variants of a constructor or destructor share.
     pub family: u64,
+    pub variant: Option<Variant>,
     pub place: Place,
     pub linkage: Linkage,
     pub watched: bool,
@@ -57,9 +59,11 @@ pub fn observe(unit: Unit, cells: Option<&[u64]>) -> ObservedUnit {
             body.raise(Status::Unobserved(doubt));
         }
         let structor = metabol_names::structor(&function.symbol);
+        let variant = structor.as_ref().map(|shared| Variant::of(&function.symbol, shared));
         FunctionCopy {
             symbol: function.symbol.as_str().into(),
             family: xxh3_64(structor.as_ref().unwrap_or(&function.symbol).as_bytes()),
+            variant,
             place: place(function.place),
             linkage: function.linkage,
             watched: function.scope == Scope::Watched,
@@ -70,6 +74,7 @@ pub fn observe(unit: Unit, cells: Option<&[u64]>) -> ObservedUnit {
     });
     let mut observed = Vec::with_capacity(unit.functions.len());
     observed.extend(copies);
+    structors::cast_doubts(&mut observed);
     ObservedUnit {
         recorded: cells.is_some() || unit.probes.is_empty(),
         copies: observed,

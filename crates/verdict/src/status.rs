@@ -25,6 +25,7 @@ pub enum Doubt {
     NeverRan,
     NoRuntime,
     CompileTime,
+    EmptyDestructor,
     InlinedEarly,
     Listed,
     OptedOut,
@@ -86,6 +87,9 @@ impl Doubt {
             Doubt::NeverRan => ("never-ran", "it is in a program that has no evidence"),
             Doubt::NoRuntime => ("no-runtime", "its binary was linked without the runtime"),
             Doubt::CompileTime => ("compile-time", "the compiler may have evaluated it"),
+            Doubt::EmptyDestructor => {
+                ("empty-destructor", "the compiler calls the base's destructor in its place")
+            }
             Doubt::InlinedEarly => {
                 ("inlined-early", "it came as optimised bitcode, and may have been inlined there")
             }
