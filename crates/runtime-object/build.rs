@@ -46,6 +46,8 @@ fn rustc(name: &str, kind: &str) -> Command {
     ]);
     command.args(["-Copt-level=z", "-Cpanic=abort", "-Ccodegen-units=1", "-Cstrip=debuginfo"]);
     command.args(["-Cforce-unwind-tables=no", "-Crelocation-model=pic"]);
+    // A link keeps IBT and SHSTK only if every object supports them. Stable rustc has no such flag.
+    command.env("RUSTC_BOOTSTRAP", "1").arg("-Zcf-protection=full");
     command
 }
 

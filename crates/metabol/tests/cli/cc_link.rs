@@ -91,3 +91,16 @@ fn the_links_record_keeps_hardening() {
         assert_eq!(verdicts(&project), "main -unused used");
     }
 }
+
+#[test]
+fn control_flow_protection_survives_the_link() {
+    let project = project();
+    for options in ["", "--record count", "--record order", "--callback", "--probe erasing"] {
+        // The C library's start files may lack the property themselves.
+        let notes = project.sh(&format!(
+            "metabol cc {options} clang-22 -fcf-protection -nostartfiles -e main *.c -o app
+             readelf -n app"
+        ));
+        assert!(notes.contains("IBT, SHSTK"), "{options}: {notes}");
+    }
+}
