@@ -13,6 +13,8 @@ pub const MAP_SECTION: &str = ".debug_metabol";
 /// Followed by the unit's id in hexadecimal, this names the unit's cells. Every object that went
 /// through the pass defines one such symbol, even if it has no probe.
 pub const CELLS_SYMBOL_PREFIX: &str = "__metabol_cells_";
+/// The runtime's entry point, which every binary that can record defines.
+pub const RUNTIME_SYMBOL: &str = "__metabol_start";
 
 pub const UNIT_VERSION: u16 = 1;
 

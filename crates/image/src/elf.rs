@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem::offset_of;
 use std::path::Path;
 
-use metabol_abi::unit::{MAP_SECTION, UNIT_VERSION, UNITS_SECTION, UnitEntry};
+use metabol_abi::unit::{MAP_SECTION, RUNTIME_SYMBOL, UNIT_VERSION, UNITS_SECTION, UnitEntry};
 use metabol_evidence::BuildId;
 use metabol_map::UnitId;
 use object::read::elf::{Dyn, ElfFile64, ProgramHeader};
@@ -13,9 +13,6 @@ use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol, elf};
 use crate::{Fault, ImageError, MapBytes, at, map_file};
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
-
-/// The runtime's entry point.
-const RUNTIME_SYMBOL: &str = "__metabol_start";
 
 pub(crate) struct Binary {
     pub gnu_build_id: Vec<u8>,

@@ -36,6 +36,8 @@ fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
     let folder = target.parent().unwrap_or(&target);
     let mut draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
     fill(draft.as_file_mut())?;
+    // The old file may hold the only copy of earlier evidence.
+    draft.as_file().sync_all()?;
     draft.persist(&target)?;
     Ok(())
 }
