@@ -45,7 +45,7 @@ pub struct Instrumentation {
     #[arg(long)]
     callback: bool,
 
-    /// The folder that reported paths start from [default: the nearest one above each source with
+    /// The folder that the map's paths start from [default: the nearest one above each source with
     /// metabol.toml or .git, or else the current one]
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,

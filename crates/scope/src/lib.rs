@@ -43,11 +43,19 @@ pub enum ListError {
     Unreadable { path: PathBuf, cause: io::Error },
     #[error("{}:{line}: {reason}", path.display())]
     Malformed { path: PathBuf, line: usize, reason: String },
+    #[error("the allowlist {} names no file or function, so nothing would be watched", path.display())]
+    Empty { path: PathBuf },
 }
 
 impl Lists {
     pub fn load(allow: &[PathBuf], ignore: &[PathBuf]) -> Result<Self, ListError> {
-        let allow = if allow.is_empty() { None } else { Some(load(allow)?) };
+        let allow = match (allow.first(), load(allow)?) {
+            (None, _) => None,
+            (Some(path), list) if list.is_empty() => {
+                return Err(ListError::Empty { path: path.clone() });
+            }
+            (_, list) => Some(list),
+        };
         Ok(Self { allow, ignore: load(ignore)? })
     }
 

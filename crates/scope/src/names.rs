@@ -7,6 +7,10 @@ use rustc_hash::FxHashSet;
 pub struct Names(FxHashSet<String>);
 
 impl Names {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn insert(&mut self, name: &str) {
         self.0.insert(without_spaces(name));
     }
@@ -15,7 +19,7 @@ impl Names {
     /// every instantiation.
     pub fn contains<'a>(&self, symbol: &str, name: impl Fn() -> &'a Name) -> bool {
         let listed = |name: &str| self.0.contains(&without_spaces(name));
-        if self.0.is_empty() {
+        if self.is_empty() {
             return false;
         }
         let Name { full, qualified, .. } = name();

@@ -16,6 +16,10 @@ pub struct List {
 }
 
 impl List {
+    pub fn is_empty(&self) -> bool {
+        self.files.listed.is_empty() && self.functions.listed.is_empty() && self.names.is_empty()
+    }
+
     /// An error is a line number and a reason.
     pub fn add(&mut self, text: &str) -> Result<(), (usize, String)> {
         let text = text.trim_start_matches('\u{feff}');

@@ -46,7 +46,6 @@ fn a_header_function_is_allowed_by_either_file_but_ignored_only_by_its_own() {
     assert!(!watches(&lists(Some("src:b.h"), "").unwrap(), "f", "a.h"));
     assert!(watches(&lists(None, "src:unit.c").unwrap(), "f", "a.h"));
     assert!(!watches(&lists(None, "src:*.h").unwrap(), "f", "a.h"));
-    assert!(!watches(&lists(Some(""), "").unwrap(), "f", "a.h"));
 }
 
 #[test]

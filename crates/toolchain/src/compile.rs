@@ -133,16 +133,20 @@ fn fingerprint(
     job: &Invocation,
     folder: &Path,
 ) -> Result<String> {
-    let list = |path: &PathBuf| {
+    let allowlist = |path: &PathBuf| {
         let check = || Ok(Lists::load(slice::from_ref(path), &[]).map(drop)?);
-        checked_digest(cache, "list", path, check)
+        checked_digest(cache, "allowlist", path, check)
+    };
+    let ignorelist = |path: &PathBuf| {
+        let check = || Ok(Lists::load(&[], slice::from_ref(path)).map(drop)?);
+        checked_digest(cache, "ignorelist", path, check)
     };
     let baseline = |path: &PathBuf| {
         checked_digest(cache, "baseline", path, || Ok(Baseline::open(path)?.check()?))
     };
     let by_content = Settings {
-        allowlists: options.allowlists.iter().map(list).collect::<Result<_>>()?,
-        ignorelists: options.ignorelists.iter().map(list).collect::<Result<_>>()?,
+        allowlists: options.allowlists.iter().map(allowlist).collect::<Result<_>>()?,
+        ignorelists: options.ignorelists.iter().map(ignorelist).collect::<Result<_>>()?,
         baseline: options.baseline.as_ref().map(baseline).transpose()?,
         root: None,
         ..options.clone()

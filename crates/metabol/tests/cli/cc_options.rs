@@ -1,12 +1,14 @@
 //! The options of `metabol cc` reach the pass, and compiler caches notice when they change.
 
 use crate::cc::{project, verdicts};
+use crate::support::Project;
 
 #[test]
 fn lists_choose_what_is_watched() {
     for (option, list, expected) in [
         ("--allowlist", "src:lib.c\nfun:*\n", "-unused used"),
         ("--allowlist", "main\r\nunused\r\n", "main -unused"),
+        ("--ignorelist", "", "main -unused used"),
         ("--ignorelist", "fun:un*\n", "main used"),
         ("--ignorelist", "src:*/main.c\n", "-unused used"),
     ] {
@@ -24,9 +26,11 @@ fn lists_choose_what_is_watched() {
 fn bad_options_are_refused_before_the_compiler_starts() {
     let project = project();
     project.write("list", "src:*\nfun:[\n");
+    project.write("empty", "# To do.\n[address]\nfun:*\n");
     for (options, expected) in [
         ("--allowlist list clang-22", "list:2: bad glob"),
-        ("--ignorelist absent clang-22", "cannot read the list absent"),
+        ("--ignorelist absent clang-22", "cannot read the ignorelist absent"),
+        ("--allowlist empty clang-22", "empty names no file or function"),
         ("--baseline list clang-22", "list:1: not a baseline"),
         ("--root absent clang-22", "absent is not a folder"),
         ("--probe erasing --record count clang-22", "only with --record seen"),
@@ -95,4 +99,41 @@ fn ccache_tells_twin_files_in_two_folders_apart() {
         done
         $CC main.c b/lib.o -o app; ./app");
     assert!(project.sh("metabol report app --format lcov").contains("b/lib.c"));
+}
+
+#[test]
+fn the_root_is_where_the_maps_paths_start() {
+    for (option, expected) in [("", "top/src/lib.c"), ("--root ..", "src/lib.c")] {
+        // A report gives the map's path for a file that it cannot find.
+        let report = project().sh(&format!(
+            "mkdir -p top/src; mv *.c top/src; touch metabol.toml
+             (cd top/src; metabol cc {option} clang-22 *.c -o ../../app)
+             rm -r top; ./app; metabol report app --format json"
+        ));
+        assert!(report.contains(&format!("\"{expected}\"")), "{option}: {report}");
+    }
+}
+
+#[test]
+fn the_callback_hears_once_of_each_block_that_runs() {
+    let program = r#"#include <metabol.h>
+        #include <stdio.h>
+        void metabol_first_hit(uint64_t id) { printf("%lu\n", id); }
+        int main(int count, char **words) {
+          for (int round = 0; round < 3; round++)
+            if (count > 1)
+              fflush(stdin);
+            else
+              fflush(stdout);
+        }"#;
+    let project = Project::new(&[("main.c", program)]);
+    for level in ["-O0", "-O2"] {
+        project.sh(&format!("metabol cc --callback clang-22 {level} main.c -o app"));
+        // The second run finds the first one's hits in the evidence, and must still be told.
+        assert_eq!(project.sh("./app | tee ids"), project.sh("./app"));
+        assert_eq!(project.sh("sort ids | uniq -d"), "");
+        let places = project.sh("metabol names app <ids | cut -f 3");
+        assert!(places.contains("main.c:9\n") && !places.contains("main.c:7\n"), "{places}");
+        assert!(project.sh("metabol report app --format lcov").contains("DA:7,0\n"));
+    }
 }
