@@ -7,13 +7,17 @@
 use crate::node::{all_edges, designed_edges};
 use crate::{Dominators, Graph, Node, Watch};
 
+/// The most lines that may be left unobserved to save a probe. It spares the arms that are small
+/// enough to if-convert.
+const SPARED_LINES: u32 = 1;
+/// The same for code that marks further on show to be live whenever it runs to its end.
+const SPARED_WITNESSED_LINES: u32 = 4;
+
 /// How much users need a node's own verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Worth {
-    /// Glue, or an arm so small that a probe would stop if-conversion and vectorisation.
-    Slight,
-    /// It computes but calls nothing. It is enough that marks further on show when it ran.
-    Plain,
+    /// It calls nothing, and is the first code on this many lines.
+    Lines(u32),
     /// It must be found dead whenever it is.
     Full,
 }
@@ -51,12 +55,21 @@ pub fn place_marks(nodes: &mut [Node], worth: &[Worth]) {
         }
     }
 
+    // The lines in and below each node that have no better witness than it has.
+    let mut in_doubt = vec![0; nodes.len()];
     let mut horizon = Horizon::new(nodes.len());
     for &node in order.iter().rev() {
         let at = node as usize;
-        let needs_witness = heads[at] == node && !decided[at] && class_worth[at] == Worth::Plain;
-        if needs_witness && !horizon.is_witnessed(node, nodes, &designed, &before) {
+        let (Worth::Lines(own), false) = (worth[at], decided[heads[at] as usize]) else { continue };
+        let lines = in_doubt[at] + own;
+        let needs_mark = heads[at] == node
+            && lines > SPARED_LINES
+            && (lines > SPARED_WITNESSED_LINES
+                || !horizon.is_witnessed(node, nodes, &designed, &before));
+        if needs_mark {
             nodes[at].watch = Watch::Marked;
+        } else if let Some(parent) = before.parent(node) {
+            in_doubt[parent as usize] += lines;
         }
     }
 }

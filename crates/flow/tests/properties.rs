@@ -22,7 +22,9 @@ fn random_nodes(random: &mut Rng) -> (Vec<Node>, Vec<Worth>) {
         let successors: Vec<u32> = (0..count).map(|_| target()).collect();
         let cleanup =
             (stop == Stop::Call && count == 1).then(target).filter(|_| random.u8(..4) == 0);
-        let worth = random.choice([Worth::Slight, Worth::Plain, Worth::Full]).unwrap();
+        let worth = random
+            .choice([Worth::Lines(0), Worth::Lines(2), Worth::Lines(4), Worth::Full])
+            .unwrap();
         (Node { successors, cleanup, stop, watch: Watch::Inferred }, worth)
     };
     (0..len).map(&mut node).unzip()

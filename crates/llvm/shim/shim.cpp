@@ -72,6 +72,11 @@ void metabol_llvm_emit_error(LLVMModuleRef M, const char *Text, size_t Length) {
   unwrap(M)->getContext().emitError(StringRef(Text, Length));
 }
 
+// The range leaves out the units that emit nothing.
+bool metabol_llvm_tracks_lines_only(LLVMModuleRef M) {
+  return unwrap(M)->debug_compile_units().empty();
+}
+
 bool metabol_llvm_is_artificial(LLVMMetadataRef Subprogram) {
   return unwrap<DISubprogram>(Subprogram)->isArtificial();
 }

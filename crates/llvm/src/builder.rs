@@ -33,17 +33,10 @@ impl<'m> Builder<'m> {
         self.call_value(function.signature(), **function, arguments)
     }
 
-    /// Runs assembly in AT&T syntax, which has effects of its own and may make calls.
-    pub fn assembly(
-        &self,
-        text: &str,
-        constraints: &str,
-        arguments: &[Value<'m>],
-    ) -> Instruction<'m> {
-        let parameters: Vec<Type> = arguments.iter().map(|argument| argument.ty()).collect();
-        let signature = self.module.void_type().function(&parameters);
-        // Asking for an aligned stack keeps the function's data out of the red zone, wherever it is inlined.
-        let (has_effects, aligns_stack, can_throw) = (1, 1, 0);
+    /// Runs assembly in AT&T syntax, which has no operands and has effects of its own.
+    pub fn assembly(&self, text: &str, constraints: &str, aligns_stack: bool) -> Instruction<'m> {
+        let signature = self.module.void_type().function(&[]);
+        let (has_effects, aligns_stack, can_throw) = (1, aligns_stack.into(), 0);
         let code = ffi!(LLVMGetInlineAsm(
             signature.raw,
             text.as_ptr().cast(),
@@ -55,7 +48,7 @@ impl<'m> Builder<'m> {
             LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
             can_throw,
         ));
-        self.call_value(signature, Value::new(code), arguments)
+        self.call_value(signature, Value::new(code), &[])
     }
 
     fn call_value(

@@ -98,6 +98,16 @@ impl Module {
         rows.into_iter().flat_map(Value::operands).filter_map(read).collect()
     }
 
+    /// Whether it has source positions at most, and will give no debug sections.
+    pub fn tracks_lines_only(&self) -> bool {
+        ffi!(crate::shim::metabol_llvm_tracks_lines_only(self.raw))
+    }
+
+    /// Removes all source positions. The metadata stays with the context, so handles remain good.
+    pub fn strip_debug_info(&self) {
+        ffi!(llvm_sys::debuginfo::LLVMStripModuleDebugInfo(self.raw));
+    }
+
     pub fn append_assembly(&self, text: &str) {
         ffi!(LLVMAppendModuleInlineAsm(self.raw, text.as_ptr().cast(), text.len()));
     }

@@ -18,6 +18,7 @@ unsafe extern "C" {
         pass: *const c_void,
     );
     pub fn metabol_llvm_emit_error(module: LLVMModuleRef, text: *const u8, length: usize);
+    pub fn metabol_llvm_tracks_lines_only(module: LLVMModuleRef) -> bool;
     pub fn metabol_llvm_is_artificial(subprogram: LLVMMetadataRef) -> bool;
     pub fn metabol_llvm_subprogram_of(scope: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn metabol_llvm_case_value(switch: LLVMValueRef, index: u32) -> LLVMValueRef;

@@ -215,9 +215,7 @@ impl Barriers {
             return instruction.is_volatile_or_atomic();
         }
         // LLVM also says `willreturn` of the program's own functions, though they may crash.
-        let is_library = instruction
-            .callee()
-            .is_some_and(|callee| callee.entry().is_none() || crate::tune("WR", 0.0) > 0.0);
+        let is_library = instruction.callee().is_some_and(|callee| callee.entry().is_none());
         !(is_library
             && self.will_return.applies_to(instruction)
             && self.no_unwind.applies_to(instruction))

@@ -72,7 +72,3 @@ fn settings() -> Result<Settings> {
 fn may_move_marks(settings: &Settings) -> bool {
     settings.record == Record::Seen && !settings.callback
 }
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("METABOL_{name}")).map_or(default, |value| value.parse().unwrap())
-}

@@ -15,17 +15,17 @@ use rustc_hash::FxHashMap;
 use crate::groups::Groups;
 use crate::marks::{Mark, Marker};
 use assembly::Symbols;
-use heat::{Heat, Heats};
-use probes::Emitter;
+use heat::Heats;
+use probes::{Emitter, Form, Forms};
 
 /// A probe to be put before an instruction.
 struct Placement<'m> {
     before: Instruction<'m>,
     cell: u32,
-    heat: Heat,
+    form: Form,
 }
 
-pub fn run(module: &Module, mut unit: Unit, settings: &Settings) -> Result<()> {
+pub fn run<'m>(module: &'m Module, mut unit: Unit, settings: &Settings) -> Result<()> {
     let marker = Marker::declare(module);
     let mut functions: Vec<(Function, Groups)> = module
         .definitions()
@@ -43,67 +43,83 @@ pub fn run(module: &Module, mut unit: Unit, settings: &Settings) -> Result<()> {
         functions.iter_mut().for_each(|(_, groups)| groups.leave_loop_headers());
     }
 
-    let mut cells = Cells::default();
-    let mut placements = Vec::new();
-    for (at, (function, groups)) in functions.iter().enumerate() {
-        let mut own = Vec::new();
+    let forms = Forms::new(module, settings);
+    let mut wanted = Vec::new();
+    for (at, (_, groups)) in functions.iter().enumerate() {
         for stretch in groups.stretches.iter().filter(|stretch| !stretch.marks.is_empty()) {
             // The callback is told of one site at a time.
-            for marks in
-                stretch.marks.chunks(if settings.callback { 1 } else { stretch.marks.len() })
-            {
-                let (cell, heat) =
-                    (cells.of(marks, settings.record), heats.of(at, stretch.block, marks));
-                own.push(Placement { before: stretch.place, cell, heat });
+            let at_once = if settings.callback { 1 } else { stretch.marks.len() };
+            for marks in stretch.marks.chunks(at_once) {
+                let form = forms.choose(heats.of(at, stretch.block, marks));
+                wanted.push((stretch.place, form, probe(marks, settings.record)));
             }
         }
-        placements.push((*function, own));
     }
+    let mut cells = Cells::default();
+    for (_, _, probe) in wanted.iter().filter(|(_, form, _)| *form == Form::Compact) {
+        cells.skip_to(assembly::next_slot(cells.count()));
+        cells.number(probe);
+    }
+    let slots = cells.count();
+    let placements: Vec<Placement> = wanted
+        .iter()
+        .map(|(before, form, probe)| Placement {
+            before: *before,
+            cell: cells.number(probe),
+            form: *form,
+        })
+        .collect();
 
-    let probe_count = cells.probes.len() as u32;
+    let has_folded_probes = placements.iter().any(|placement| placement.form == Form::Folded);
+    let layout = assembly::Layout { cells: cells.count(), slots, has_folded_probes };
     unit.probes = cells.probes;
     let (id, map) = Entry::Unit(unit).encode();
     let symbols = Symbols::new(id);
-    let mut emitter = Emitter::new(module, settings, &symbols);
-    for (function, own) in &placements {
-        emitter.instrument(*function, own);
+    let emitter = Emitter::new(module, settings, &symbols);
+    let function_of = |placement: &Placement<'m>| placement.before.block().function();
+    for own in placements.chunk_by(|left, right| function_of(left) == function_of(right)) {
+        emitter.instrument(function_of(&own[0]), own);
     }
     if module.functions().any(|function| function.name().starts_with(API_PREFIX.as_bytes())) {
+        // The header's references are weak, and those pull nothing from the runtime's archive.
         module.append_assembly(&format!(".globl {API_PREFIX}\n"));
     }
-    module.append_assembly(&assembly::unit(
-        &symbols,
-        probe_count,
-        settings,
-        emitter.calls_stubs(),
-        &map,
-    ));
+    module.append_assembly(&assembly::unit(&symbols, layout, settings, &map));
     Ok(())
+}
+
+fn probe(marks: &[Mark], record: Record) -> Probe {
+    let mut marks = marks.to_vec();
+    // A site that is twice in a stretch is counted twice.
+    if record == Record::Seen {
+        marks.sort_unstable();
+        marks.dedup();
+    }
+    let sites =
+        |proves| marks.iter().filter(|mark| mark.proves == proves).map(|mark| mark.site).collect();
+    Probe { proves: sites(true), permits: sites(false) }
 }
 
 /// Gives one cell to all the probes that stand for the same sites.
 #[derive(Default)]
-struct Cells {
+struct Cells<'a> {
     probes: Vec<Probe>,
-    numbers: FxHashMap<Probe, u32>,
+    numbers: FxHashMap<&'a Probe, u32>,
 }
 
-impl Cells {
-    fn of(&mut self, marks: &[Mark], record: Record) -> u32 {
-        let mut marks = marks.to_vec();
-        if record == Record::Seen {
-            marks.sort_unstable();
-            marks.dedup();
-        }
-        let sites = |proves| {
-            marks.iter().filter(|mark| mark.proves == proves).map(|mark| mark.site).collect()
-        };
-        *self
-            .numbers
-            .entry(Probe { proves: sites(true), permits: sites(false) })
-            .or_insert_with_key(|probe| {
-                self.probes.push(probe.clone());
-                self.probes.len() as u32 - 1
-            })
+impl<'a> Cells<'a> {
+    fn count(&self) -> u32 {
+        self.probes.len() as u32
+    }
+
+    fn skip_to(&mut self, cell: u32) {
+        self.probes.resize(cell as usize, Probe::default());
+    }
+
+    fn number(&mut self, probe: &'a Probe) -> u32 {
+        *self.numbers.entry(probe).or_insert_with(|| {
+            self.probes.push(probe.clone());
+            self.probes.len() as u32 - 1
+        })
     }
 }

@@ -16,7 +16,7 @@ use metabol_flow::{Node, Watch, Worth};
 use metabol_llvm::{Attribute, Function, Module};
 use metabol_map::{FileId, Line, Linkage, Scope, SiteId, Traceless, Unit};
 use metabol_scope::{Candidate, Lists};
-use metabol_settings::{Granularity, Record, Settings};
+use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
 use rustc_hash::FxHashMap;
 
 use crate::marks::{Mark, Marker};
@@ -74,6 +74,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
     }
 
     let marker = Marker::declare(module);
+    marker.set_inline_cost(inline_cost(settings));
     for ((entry, described), &(function, _)) in unit.entries().zip(&functions) {
         let sites = (entry.0..).map(SiteId).zip(function.blocks()).zip(&described.graph);
         for ((site, block), _) in sites.filter(|(_, node)| node.watch == Watch::Marked) {
@@ -82,6 +83,18 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
         if described.graph.iter().any(|node| node.watch == Watch::Marked) {
             marker.admit_effects(function);
         }
+    }
+    if !settings.is_final {
+        // At link time, one of these may turn out to be the project's, and have a known result.
+        let is_foreign =
+            |function: &Function| function.is_intrinsic() || function.name().starts_with(b"__");
+        let declared = module.functions().filter(|function| function.entry().is_none());
+        declared
+            .filter(|function| !is_foreign(function))
+            .for_each(|function| marker.admit_effects(function));
+    }
+    if settings.drop_lines && module.tracks_lines_only() {
+        module.strip_debug_info();
     }
     Ok(unit)
 }
@@ -118,6 +131,16 @@ fn place_marks(graph: &mut [Node], worth: &[Worth], lines: &[Vec<Line>], setting
             .for_each(|(node, _)| node.watch = Watch::Marked);
     } else if settings.record == Record::Count {
         metabol_flow::place_counters(graph, &has_lines);
+    }
+}
+
+/// Inlining copies probes. Charging for them keeps size and compile time down, until it costs
+/// speed. A baseline's probes are in idle code, and must not keep the code around them from inlining.
+fn inline_cost(settings: &Settings) -> u32 {
+    match settings {
+        Settings { baseline: Some(_), .. } => 0,
+        Settings { probe: ProbeStyle::Erasing, .. } | Settings { record: Record::Count, .. } => 5,
+        _ => 15,
     }
 }
 

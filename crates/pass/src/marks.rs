@@ -36,8 +36,12 @@ impl<'m> Marker<'m> {
             Attribute::named(name).set(module, **function, 0);
         }
         Attribute::named("memory").set(module, **function, INACCESSIBLE_MEMORY);
-        function.set_string_attribute(module, "call-inline-cost", "0");
         Marker { module, function }
+    }
+
+    /// Tells the inliner what a copy of a mark costs. An instruction costs 5.
+    pub fn set_inline_cost(self, cost: u32) {
+        self.function.set_string_attribute(self.module, "call-inline-cost", &cost.to_string());
     }
 
     pub fn find(module: &'m Module) -> Option<Self> {

@@ -7,7 +7,7 @@
 
 use metabol_baseline::{Entry, Row};
 use metabol_map::Day;
-use metabol_verdict::{Body, Verdicts};
+use metabol_verdict::{Body, Status, Verdicts};
 use rayon::prelude::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -25,13 +25,15 @@ pub struct Plan {
 
 /// `today` is the last day of the evidence.
 pub fn plan(verdicts: &Verdicts, today: Day, expiry: Expiry) -> Plan {
-    let mut rows = live_rows(verdicts, today);
+    let (mut rows, idle): (Vec<Row>, Vec<Row>) =
+        rows(verdicts, today).into_iter().partition(|row| row.entry.live.contains(&true));
     let age = |row: &Row| today.0.saturating_sub(row.entry.day.0);
     let is_due = |row: &Row| age(row) >= expiry.lifetime(row.key.0);
     rows.par_sort_unstable_by_key(|row| (is_due(row), age(row), row.key, row.body));
     let due = rows.len() - rows.partition_point(|row| !is_due(row));
     let expired = due.min((rows.len() * usize::from(expiry.max_percent)).div_ceil(100));
     rows.truncate(rows.len() - expired);
+    rows.extend(idle);
     Plan { rows, expired }
 }
 
@@ -44,7 +46,8 @@ impl Expiry {
     }
 }
 
-fn live_rows(verdicts: &Verdicts, today: Day) -> Vec<Row> {
+/// A function that never ran gets a row too, which tells the pass that small probes will do.
+fn rows(verdicts: &Verdicts, today: Day) -> Vec<Row> {
     let bodies =
         verdicts.functions.iter().flat_map(|it| it.bodies.iter().map(|body| (body, &*it.symbol)));
     let mut bodies: Vec<(&Body, &str)> = bodies.collect();
@@ -59,11 +62,12 @@ fn live_rows(verdicts: &Verdicts, today: Day) -> Vec<Row> {
         let live = (0..first.blocks.len()).map(|at| alike.iter().all(|(body, _)| ran(body, at)));
         let live: Vec<bool> = live.collect();
         let day = alike.iter().filter_map(|(body, _)| body.known_since()).min().unwrap_or(today);
-        live.contains(&true).then(|| Row {
+        let is_idle = alike.iter().all(|(body, _)| body.blocks[0].status == Status::Dead);
+        (is_idle || live.contains(&true)).then(|| Row {
             key: first.key,
             body: first.hash,
             entry: Entry { day, live },
-            name: metabol_names::demangle(symbol).qualified,
+            name: if is_idle { "-".into() } else { metabol_names::demangle(symbol).qualified },
         })
     });
     rows.collect()

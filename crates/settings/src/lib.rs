@@ -29,6 +29,10 @@ pub struct Settings {
     pub system_folders: Vec<PathBuf>,
     /// Each `-ffile-prefix-map` or `-fdebug-prefix-map`, as the real prefix and its replacement.
     pub prefix_maps: Vec<(PathBuf, PathBuf)>,
+    /// The compiler goes straight on to machine code: there is no LTO, and no bitcode is written.
+    pub is_final: bool,
+    /// The compiler tracks lines only for the pass, which can save it the work of carrying them on.
+    pub drop_lines: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -50,6 +50,11 @@ impl Compilation {
             // Asking for remarks makes clang track lines without -g. No pass has this name.
             flags.push(format!("-Rpass=metabol-{fingerprint}").into());
         }
+        // Clang passes `no_sanitize("coverage")` on only if some coverage option is set. This one
+        // does nothing unless a kind of coverage is chosen too.
+        if !invocation.uses_sanitizer_coverage {
+            flags.extend(["-Xclang", "-fsanitize-coverage-indirect-calls"].map(OsString::from));
+        }
         // As for clang's own lists, this makes a build tool compile again when one changes.
         for file in option_files(options) {
             flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", file)]);
@@ -90,6 +95,8 @@ fn settings(options: &Settings, compiler: &Compiler, job: &Invocation, folder: &
         root: options.root.as_ref().map(|root| normalize(&absolute(root))),
         system_folders: system_folders(compiler, job, folder).into_iter().filter(is_utf8).collect(),
         prefix_maps,
+        is_final: !job.keeps_bitcode,
+        drop_lines: !job.uses_lines,
         ..options.clone()
     }
 }

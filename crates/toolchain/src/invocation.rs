@@ -12,6 +12,11 @@ const SOURCES: &str = "c i m mi M mm mii C cc CC cp cpp CPP cxx CXX c++ C++ ii c
 const HEADERS: &str = "h H hh hpp hxx";
 const ASSEMBLY: &str = "s S asm";
 
+const BITCODE_OPTIONS: &str = "-flto -emit-llvm -fembed-bitcode -ffat-lto -save-temps --save-temps";
+const LINE_OPTIONS: &str = "-g --debug -R -Xclang -fsave-optimization -foptimization -fprofile \
+                            -fauto-profile -fmemory-profile -fpseudo -fstack-usage -fcoverage \
+                            --coverage -coverage -ftest-coverage -fpass-plugin";
+
 #[derive(Debug, Default)]
 pub struct Invocation {
     /// Files that the compiler proper reads. Standard input is `-`.
@@ -32,6 +37,12 @@ pub struct Invocation {
     pub is_dry_run: bool,
     /// A `--` makes inputs of all later words.
     pub has_separator: bool,
+    /// The IR may be optimised again, by the linker or another tool.
+    pub keeps_bitcode: bool,
+    /// Some option of the user's may need line numbers.
+    pub uses_lines: bool,
+    /// The user asks for SanitizerCoverage, as a fuzzer does.
+    pub uses_sanitizer_coverage: bool,
     makes_objects: bool,
     stops_before_link: bool,
     needs_no_help: bool,
@@ -76,6 +87,7 @@ impl Invocation {
         let mut this = Self::default();
         let mut language = None;
         for Argument { name, value, words } in arguments(words) {
+            this.note_purpose(words);
             match name {
                 "" => this.add_input(Path::new(value), language),
                 "?" => this.needs_no_help = true,
@@ -115,6 +127,20 @@ impl Invocation {
     pub fn links(&self) -> bool {
         let has_input = || !crate::link::LinkerLine::parse(&self.linker_words).inputs.is_empty();
         !self.needs_no_help && !self.stops_before_link && (self.makes_objects || has_input())
+    }
+
+    fn note_purpose(&mut self, words: &[OsString]) {
+        let mentions = |prefixes: &str| {
+            let has = |word: &OsString| {
+                prefixes.split(' ').any(|it| word.as_bytes().starts_with(it.as_bytes()))
+            };
+            words.iter().any(has)
+        };
+        self.keeps_bitcode |= mentions(BITCODE_OPTIONS);
+        self.uses_lines |= mentions(LINE_OPTIONS);
+        self.uses_sanitizer_coverage |= mentions("-fsanitize-coverage")
+            || mentions("-fsanitize=")
+                && words.iter().any(|word| word.to_string_lossy().contains("fuzzer"));
     }
 
     fn add_input(&mut self, path: &Path, language: Option<&str>) {

@@ -10,4 +10,5 @@ mod cc_link;
 mod cc_options;
 mod merge;
 mod names;
+mod pass;
 mod report;

@@ -9,15 +9,32 @@ use metabol_abi::unit::*;
 use metabol_map::UnitId;
 use metabol_settings::{ProbeStyle, Record, Settings};
 
-/// A compact probe names its cell in one byte, so each stub serves this many.
-const CELLS_PER_STUB: u32 = 256;
-const STUB_BYTES: u32 = 64;
+const CODE_SECTION: &str = ".text.metabol,\"ax\",%progbits";
+
+/// A compact probe is a bare call, and names its cell by where it lands: each cell has a slot of
+/// one no-op. A row of slots ends in a five-byte jump to the unit's stub.
+const ROW_BYTES: u32 = 32;
+const ROW_SLOTS: u32 = ROW_BYTES - 5;
+
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub cells: u32,
+    /// This many of the first cells have slots, or are lost to the jumps between rows.
+    pub slots: u32,
+    pub has_folded_probes: bool,
+}
+
+/// The first cell from `cell` on that can have a slot.
+pub fn next_slot(cell: u32) -> u32 {
+    if cell % ROW_BYTES < ROW_SLOTS { cell } else { cell.next_multiple_of(ROW_BYTES) }
+}
 
 pub struct Symbols {
     pub id: UnitId,
     pub cells: String,
     pub gates: String,
     stubs: String,
+    setter: String,
 }
 
 impl Symbols {
@@ -28,27 +45,24 @@ impl Symbols {
             cells: named(CELLS_SYMBOL_PREFIX),
             gates: named("__metabol_gates_"),
             stubs: named("__metabol_stubs_"),
+            setter: named("__metabol_set_"),
         }
     }
 
-    /// Seven bytes of x86-64. The stub reads the cell's number from the instruction after the call.
     pub fn compact_probe(&self, cell: u32) -> String {
-        let stub = cell / CELLS_PER_STUB * STUB_BYTES;
-        format!("call {}+{stub}\ntestb ${}, %al", self.stubs, cell % CELLS_PER_STUB)
+        format!("call {}+{cell}", self.stubs)
     }
 
-    pub fn guarded_probe(&self, cell: u32) -> String {
-        format!("cmpb $0, {0}+{cell}(%rip)\n.byte 0x75, 7\nmovb $1, {0}+{cell}(%rip)", self.cells)
+    /// Seventeen bytes that take no branch once the cell is set. The bytes are a `je` over the first
+    /// three of an eight-byte no-op, whose last five are the call.
+    pub fn folded_probe(&self, cell: u32) -> String {
+        let Symbols { cells, setter, .. } = self;
+        format!("cmpb $0, {cells}+{cell}(%rip)\n.byte 0x74, 3, 0x0f, 0x1f, 0x84\ncall {setter}")
     }
 }
 
-pub fn unit(
-    symbols: &Symbols,
-    probes: u32,
-    settings: &Settings,
-    with_stubs: bool,
-    map: &[u8],
-) -> String {
+pub fn unit(symbols: &Symbols, layout: Layout, settings: &Settings, map: &[u8]) -> String {
+    let probes = layout.cells;
     let Symbols { id: UnitId(id), cells, gates, .. } = symbols;
     let kind = match settings.record {
         Record::Seen => CELL_SEEN,
@@ -70,41 +84,67 @@ pub fn unit(
     if settings.callback || settings.record == Record::Order {
         parts.push(definition(".bss", 0, gates, &zeros(probes as usize)));
     }
-    if with_stubs {
-        parts.push(stubs(symbols, probes, settings.probe));
+    if layout.slots > 0 {
+        parts.push(stubs(symbols, layout.slots, settings.probe));
+    }
+    if layout.has_folded_probes {
+        parts.push(setter(symbols));
     }
     // Full LTO joins the assembly of all modules, and two of them may be the same.
     format!(".ifndef {cells}\n{}.endif\n", parts.concat())
 }
 
-/// Each saves what it uses in the red zone, so the stack pointer never moves and one line of
-/// unwind information is right for them all.
-fn stubs(symbols: &Symbols, probes: u32, style: ProbeStyle) -> String {
-    let Symbols { cells, stubs, .. } = symbols;
+/// The slots and their stub, for x86-64. The stub reads from the probe's own call where it landed.
+/// It saves its one register in the red zone, so the unwind information needs no rule.
+fn stubs(symbols: &Symbols, slots: u32, style: ProbeStyle) -> String {
+    let Symbols { cells, stubs, id: UnitId(id), .. } = symbols;
     let leave =
         if style == ProbeStyle::Erasing { format!("jmp {ERASE}") } else { "ret".to_owned() };
-    let stub = |index: u32| {
-        format!(
-            ".org {stubs} + {start}, 0xcc
-            movq %rax, -8(%rsp)
-            movq %rcx, -16(%rsp)
-            movq (%rsp), %rax
-            movzbl 1(%rax), %eax
-            leaq {cells}+{first}(%rip), %rcx
-            1: cmpb $0, (%rcx,%rax)
-            je 2f
-            movq -8(%rsp), %rax
-            movq -16(%rsp), %rcx
-            {leave}
-            2: movb $1, (%rcx,%rax)
-            jmp 1b\n",
-            start = index * STUB_BYTES,
-            first = index * CELLS_PER_STUB,
-        )
-    };
-    let code: String = (0..probes.div_ceil(CELLS_PER_STUB)).map(stub).collect();
-    let body = format!(".att_syntax\n.cfi_startproc\n{code}.cfi_endproc");
-    definition(".text.metabol,\"ax\",%progbits", 4, stubs, &body)
+    let full_rows = (slots - 1) / ROW_BYTES;
+    let label = format!(".Lmetabol_{id:x}");
+    let body = format!(
+        ".att_syntax
+        .cfi_startproc
+        {label}_slots:
+        .rept {full_rows}
+        .fill {ROW_SLOTS}, 1, 0x90
+        .byte 0xe9
+        .long {label}_stub - . - 4
+        .endr
+        .fill {last_row}, 1, 0x90
+        {label}_stub:
+        movq %rax, -8(%rsp)
+        movq (%rsp), %rax
+        movslq -4(%rax), %rax
+        addq (%rsp), %rax
+        cmpb $0, {cells} - {label}_slots(%rax)
+        je {label}_set
+        {label}_leave:
+        movq -8(%rsp), %rax
+        {leave}
+        {label}_set:
+        movb $1, {cells} - {label}_slots(%rax)
+        jmp {label}_leave
+        .cfi_endproc",
+        last_row = slots - 1 - full_rows * ROW_BYTES,
+    );
+    definition(CODE_SECTION, 0, stubs, &body)
+}
+
+/// Sets the cell that a folded probe compared. The comparison ends ten bytes before the return
+/// address, with its displacement and one more byte.
+fn setter(symbols: &Symbols) -> String {
+    let body = ".att_syntax
+        .cfi_startproc
+        movq %rax, -8(%rsp)
+        movq (%rsp), %rax
+        movslq -15(%rax), %rax
+        addq (%rsp), %rax
+        movb $1, -10(%rax)
+        movq -8(%rsp), %rax
+        ret
+        .cfi_endproc";
+    definition(CODE_SECTION, 0, &symbols.setter, body)
 }
 
 /// Weak, because the same object may be linked twice.

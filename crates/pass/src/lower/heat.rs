@@ -14,11 +14,19 @@ pub enum Heat {
     Hot,
 }
 
+/// A block is taken for cold below this share of its dominator's frequency. Only a hint in the
+/// source, an exception or a call that never returns gets LLVM's estimate so low. Milder estimates
+/// say nothing: in SQLite, the tenth of probes that they call coldest take a tenth of the hits.
+const COLD_SHARE: f64 = 1.0 / 1500.0;
+
+/// Outside loops, a block is taken for warm below this many runs for each call.
+const WARM_FREQUENCY: f64 = 0.3;
+
 pub struct Heats {
     /// For each site, whether a baseline's runs never reached it.
     idle: Vec<bool>,
-    /// For each function and block, how often it runs for one call.
-    frequencies: Vec<Vec<f64>>,
+    /// For each function and block.
+    predicted: Vec<Vec<Heat>>,
 }
 
 impl Heats {
@@ -29,25 +37,32 @@ impl Heats {
                 .iter()
                 .map(|node| function.baseline_day.is_some() && node.watch == Watch::Marked)
         });
-        let cold = Attribute::named("cold");
-        let frequencies =
-            functions.iter().map(|(function, groups)| match cold.is_on(***function) {
-                true => vec![0.0; groups.layout.blocks.len()],
-                false => function.block_frequencies(),
-            });
-        Heats { idle: idle.collect(), frequencies: frequencies.collect() }
+        let predicted = functions.iter().map(|(function, groups)| predict(*function, groups));
+        Heats { idle: idle.collect(), predicted: predicted.collect() }
     }
 
     pub fn of(&self, function: usize, block: u32, marks: &[Mark]) -> Heat {
-        let frequency = self.frequencies[function][block as usize];
-        if marks.iter().any(|mark| mark.proves && self.idle[mark.site.0 as usize])
-            || frequency < crate::tune("COLD", 0.001)
-        {
-            Heat::Cold
-        } else if frequency < crate::tune("HOT", 0.0) {
-            Heat::Warm
-        } else {
-            Heat::Hot
+        let is_idle = marks.iter().any(|mark| mark.proves && self.idle[mark.site.0 as usize]);
+        if is_idle { Heat::Cold } else { self.predicted[function][block as usize] }
+    }
+}
+
+fn predict(function: Function<'_>, groups: &Groups<'_>) -> Vec<Heat> {
+    let is_cold = ["cold", "noreturn"].iter().any(|name| Attribute::named(name).is_on(**function));
+    let mut heats = vec![Heat::Hot; groups.layout.blocks.len()];
+    let frequencies = function.block_frequencies();
+    for block in groups.layout.graph.reverse_postorder() {
+        let at = block as usize;
+        let parent = groups.dominators.parent(block).map(|parent| parent as usize);
+        let is_rare =
+            parent.is_some_and(|parent| frequencies[at] < COLD_SHARE * frequencies[parent]);
+        let inherits = parent.map_or(is_cold, |parent| heats[parent] == Heat::Cold)
+            && groups.loops.depth(block) == 0;
+        if is_rare || inherits {
+            heats[at] = Heat::Cold;
+        } else if groups.loops.depth(block) == 0 && frequencies[at] < WARM_FREQUENCY {
+            heats[at] = Heat::Warm;
         }
     }
+    heats
 }

@@ -11,32 +11,60 @@ use super::Placement;
 use super::assembly::Symbols;
 use super::heat::Heat;
 
+/// How a probe that only records a hit is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Tests the cell, and branches out of line to set it.
+    Inline,
+    /// Tests the cell, and branches into a call that a no-op hides.
+    Folded,
+    /// Calls the unit's stub.
+    Compact,
+}
+
+pub struct Forms {
+    has_stubs: bool,
+    is_erasing: bool,
+}
+
+impl Forms {
+    pub fn new(module: &Module, settings: &Settings) -> Self {
+        let triple = module.target_triple();
+        let has_stubs = triple.starts_with("x86_64")
+            && !triple.ends_with("x32")
+            && crate::may_move_marks(settings);
+        Forms { has_stubs, is_erasing: settings.probe == ProbeStyle::Erasing }
+    }
+
+    pub fn choose(&self, heat: Heat) -> Form {
+        match heat {
+            _ if !self.has_stubs => Form::Inline,
+            _ if self.is_erasing => Form::Compact,
+            Heat::Cold => Form::Compact,
+            Heat::Warm => Form::Folded,
+            Heat::Hot => Form::Inline,
+        }
+    }
+}
+
 pub struct Emitter<'m> {
     module: &'m Module,
     settings: &'m Settings,
     symbols: &'m Symbols,
-    has_stubs: bool,
-    calls_stubs: bool,
 }
 
 impl<'m> Emitter<'m> {
     pub fn new(module: &'m Module, settings: &'m Settings, symbols: &'m Symbols) -> Self {
-        let triple = module.target_triple();
-        let has_stubs = triple.starts_with("x86_64") && !triple.ends_with("x32");
-        Emitter { module, settings, symbols, has_stubs, calls_stubs: false }
+        Emitter { module, settings, symbols }
     }
 
-    pub fn calls_stubs(&self) -> bool {
-        self.calls_stubs
-    }
-
-    pub fn instrument(&mut self, function: Function<'m>, placements: &[Placement<'m>]) {
-        let counts = self.settings.record == Record::Count && !placements.is_empty();
+    pub fn instrument(&self, function: Function<'m>, placements: &[Placement<'m>]) {
+        let counts = self.settings.record == Record::Count;
         let counters = function
             .entry()
             .filter(|_| counts)
             .map(|entry| self.own_counters(entry.insertion_point()));
-        for &Placement { before, cell, heat } in placements {
+        for &Placement { before, cell, form } in placements {
             let builder = Builder::before(self.module, before);
             if let Some(counters) = counters {
                 self.count(&builder, counters, cell);
@@ -44,22 +72,19 @@ impl<'m> Emitter<'m> {
             if self.settings.callback || self.settings.record == Record::Order {
                 self.first_hit(&builder, cell);
             } else if self.settings.record == Record::Seen {
-                self.seen(&builder, cell, heat);
+                self.seen(&builder, cell, form);
             }
         }
     }
 
-    fn seen(&mut self, builder: &Builder<'m>, cell: u32, heat: Heat) {
-        let is_compact = heat == Heat::Cold || self.settings.probe == ProbeStyle::Erasing;
-        if self.has_stubs && is_compact {
-            self.calls_stubs = true;
-            self.assembly(builder, &self.symbols.compact_probe(cell));
-        } else if self.has_stubs && heat == Heat::Warm {
-            self.calls_stubs = true;
-            self.assembly(builder, &self.symbols.guarded_probe(cell));
-        } else {
-            let flag = self.element(builder, &self.symbols.cells, cell, 1);
-            self.set(&self.if_clear(builder, flag), flag);
+    fn seen(&self, builder: &Builder<'m>, cell: u32, form: Form) {
+        match form {
+            Form::Compact => self.assembly(builder, &self.symbols.compact_probe(cell)),
+            Form::Folded => self.assembly(builder, &self.symbols.folded_probe(cell)),
+            Form::Inline => {
+                let flag = self.element(builder, &self.symbols.cells, cell, 1);
+                self.set(&self.if_clear(builder, flag), flag);
+            }
         }
     }
 
@@ -128,8 +153,12 @@ impl<'m> Emitter<'m> {
         *load
     }
 
+    /// The assembly's call writes below the stack pointer, where a leaf function keeps its data.
+    /// `noredzone` prevents that for nothing, but a later inliner would not pass it on. Asking for
+    /// an aligned stack does the same wherever the code goes, at the cost of a frame.
     fn assembly(&self, builder: &Builder<'m>, text: &str) {
-        let call = builder.assembly(&text.replace('$', "$$"), "~{flags}", &[]);
+        Attribute::named("noredzone").set(self.module, **builder.block().function(), 0);
+        let call = builder.assembly(&text.replace('$', "$$"), "~{flags}", !self.settings.is_final);
         Attribute::named("nounwind").set(self.module, *call, 0);
         call.exempt_from_sanitizers();
     }

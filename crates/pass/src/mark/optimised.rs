@@ -6,6 +6,8 @@
 use metabol_llvm::{Attribute, Function, Instruction, Module, Subprogram};
 use rustc_hash::FxHashSet;
 
+use crate::groups::Layout;
+
 pub struct Optimised<'m> {
     inlined: FxHashSet<Subprogram<'m>>,
 }
@@ -28,11 +30,14 @@ impl<'m> Optimised<'m> {
         (has_inlining || is_deduced).then_some(Optimised { inlined })
     }
 
-    /// Whether a copy of the function may run elsewhere. A copy of one that starts with an effect
-    /// would show in the line tables.
+    /// Whether a copy of the function may run elsewhere. A copy of one that has an effect on
+    /// every path would show in the line tables.
     pub fn may_have_inlined(&self, function: Function<'m>) -> bool {
+        let Layout { blocks, graph } = Layout::new(function);
+        let is_silent = |at: u32| !blocks[at as usize].instructions().any(stays_in_place);
+        let silent = graph.reach(is_silent(0).then_some(0), is_silent);
         let would_show =
-            function.entry().is_some_and(|entry| entry.instructions().any(stays_in_place));
+            (0..).zip(silent).all(|(at, silent)| !silent || !graph.successors(at).is_empty());
         let is_cleared =
             would_show && function.subprogram().is_some_and(|own| !self.inlined.contains(&own));
         !is_cleared && !Attribute::named("noinline").is_on(**function)

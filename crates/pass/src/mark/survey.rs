@@ -11,6 +11,8 @@ use super::optimised::stays_in_place;
 use super::sources::Sources;
 use crate::groups::Layout;
 
+/// For code without line numbers.
+const OPERATIONS_PER_LINE: usize = 3;
 const JUMP_KEYWORDS: [&str; 4] = ["break", "continue", "goto", "return"];
 
 pub struct Survey {
@@ -30,6 +32,7 @@ impl Survey {
         let Handling { is_source, leads_to_handler } = Handling::new(function, &layout);
         let has_lines = function.subprogram().is_some();
         let mut survey = Survey { graph: Vec::new(), lines: Vec::new(), worth: Vec::new() };
+        let mut claimed = FxHashSet::default();
         for (at, &block) in layout.blocks.iter().enumerate() {
             let mut successors = layout.graph.successors(at as u32).to_vec();
             let unwinds = block.terminator().opcode() == Opcode::Invoke;
@@ -52,15 +55,11 @@ impl Survey {
             }
             let mut seen = FxHashSet::default();
             lines.retain(|&line| seen.insert(line));
+            let new_lines = lines.iter().filter(|&&line| claimed.insert(line)).count();
             survey.worth.push(match calls {
                 true => Worth::Full,
-                false
-                    if operations as f64 > crate::tune("OPS", 4.0)
-                        || lines.len() as f64 > crate::tune("LINES", 2.0) =>
-                {
-                    Worth::Plain
-                }
-                false => Worth::Slight,
+                false if has_lines => Worth::Lines(new_lines as u32),
+                false => Worth::Lines(operations.div_ceil(OPERATIONS_PER_LINE) as u32),
             });
             survey.lines.push(lines);
         }
