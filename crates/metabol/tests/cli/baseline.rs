@@ -9,7 +9,7 @@ fn a_baseline_build_gives_the_same_verdicts_and_the_same_baseline() {
     let mut names: Vec<_> =
         baseline.lines().skip(1).filter_map(|row| row.split(' ').nth(4)).collect();
     names.sort_unstable();
-    assert_eq!(names, ["main", "step"]);
+    assert_eq!(names, ["-", "main", "step"]);
 
     project.write("saved", format!("\u{feff}{}", baseline.replace('\n', "\r\n")));
     project.sh("metabol cc --baseline saved clang-22 main.c -o next; ./next");
