@@ -57,7 +57,7 @@ pub const USER_CALLBACK: &str = "metabol_first_hit";
 /// A byte that is 0 until thread-local storage is known to work. While it is 0, counting code adds
 /// to the section itself.
 pub const STARTED: &str = "__metabol_started";
-/// An initial-exec thread-local `isize`: the distance from the section to this thread's copy of
+/// A thread-local `isize`: the distance from the section to this thread's copy of
 /// it, or 0 if it has none yet. A function reads it once, on entry.
 pub const LANE: &str = "__metabol_lane";
 /// `extern "C" fn() -> isize`: gives the calling thread a lane, stores it in [`LANE`], returns it.

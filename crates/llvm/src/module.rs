@@ -82,9 +82,10 @@ impl Module {
         ffi!(LLVMSetVisibility(global.raw, LLVMVisibility::LLVMHiddenVisibility));
     }
 
-    pub fn make_initial_exec_thread_local(&self, global: Global<'_>) {
+    /// The back end picks the cheapest access that the output allows.
+    pub fn make_thread_local(&self, global: Global<'_>) {
         assert!(global.is_variable());
-        ffi!(LLVMSetThreadLocalMode(global.raw, LLVMThreadLocalMode::LLVMInitialExecTLSModel));
+        ffi!(LLVMSetThreadLocalMode(global.raw, LLVMThreadLocalMode::LLVMGeneralDynamicTLSModel));
     }
 
     /// Each function that has an `annotate` attribute, with the attribute's text.

@@ -31,6 +31,17 @@ pub struct Unit {
     pub functions: Vec<Function>,
     /// One for each of the unit's cells, in their order.
     pub probes: Vec<Probe>,
+    /// The functions that it took from `-isystem` headers, which other units may watch.
+    pub unwatched_copies: Vec<SymbolHash>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SymbolHash(u64);
+
+impl SymbolHash {
+    pub fn of(symbol: &[u8]) -> Self {
+        SymbolHash(xxhash_rust::xxh3::xxh3_64(symbol))
+    }
 }
 
 /// What a unit's cells hold.

@@ -14,10 +14,10 @@ use metabol_abi::unit::USER_CALLBACK;
 use metabol_baseline::Baseline;
 use metabol_flow::{Node, Watch, Worth};
 use metabol_llvm::{Attribute, Function, Module};
-use metabol_map::{FileId, Line, Linkage, Scope, SiteId, Traceless, Unit};
+use metabol_map::{FileId, Line, Linkage, Scope, SiteId, SymbolHash, Traceless, Unit};
 use metabol_scope::{Candidate, Lists};
 use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::marks::{Mark, Marker};
 use body_hash::BodyHasher;
@@ -68,6 +68,8 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
             lines,
         });
     }
+    doubt_constant_lambdas(&mut unit.functions);
+    unit.unwatched_copies = unwatched_copies(module, &mut sources);
     unit.files = sources.into_files();
     if let Some(path) = &settings.baseline {
         skip_known(&mut unit, &Baseline::open(path)?)?;
@@ -114,6 +116,37 @@ fn project_functions<'m>(
         None => (!has_lines).then_some(Line { file: sources::COMPILED, number: 0 }),
     };
     module.definitions().filter_map(|function| Some((function, place(function)?))).collect()
+}
+
+fn unwatched_copies<'m>(module: &'m Module, sources: &mut Sources<'m>) -> Vec<SymbolHash> {
+    let mut is_skipped =
+        |file| sources.project_file(file).is_none() && Sources::may_be_project(file);
+    let skipped = module.definitions().filter(|function| {
+        function.subprogram().and_then(|it| it.file()).is_some_and(&mut is_skipped)
+    });
+    skipped.map(|function| SymbolHash::of(function.name())).collect()
+}
+
+/// Every lambda is `constexpr` if it can be. Those outside functions, or inside one that the
+/// compiler may evaluate, are likely to be used so.
+fn doubt_constant_lambdas(functions: &mut [metabol_map::Function]) {
+    let is_lambda =
+        |symbol: &str| symbol.contains("clE") && (symbol.contains("$_") || symbol.contains("Ul"));
+    let evaluable =
+        functions.iter().filter(|function| function.traceless == Some(Traceless::Evaluated));
+    let enclosing: FxHashSet<String> = evaluable
+        .filter_map(|function| Some(format!("_ZZ{}", function.symbol.strip_prefix("_Z")?)))
+        .collect();
+    for lambda in functions.iter_mut().filter(|function| is_lambda(&function.symbol)) {
+        let symbol = &lambda.symbol;
+        let is_inside =
+            symbol.match_indices('E').any(|(end, _)| enclosing.contains(&symbol[..end]));
+        let is_outside =
+            symbol.starts_with("_ZNK3$_") || symbol.starts_with("_ZNK") && symbol.contains("MUl");
+        if is_inside || is_outside {
+            lambda.traceless = Some(Traceless::Evaluated);
+        }
+    }
 }
 
 fn place_marks(graph: &mut [Node], worth: &[Worth], lines: &[Vec<Line>], settings: &Settings) {

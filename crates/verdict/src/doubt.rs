@@ -1,6 +1,6 @@
 //! The ways in which a binary's code can run and leave no trace in its cells.
 
-use metabol_map::{Link, Linkage, SourceFile};
+use metabol_map::{Link, Linkage, SourceFile, SymbolHash};
 use rustc_hash::FxHashSet;
 
 use crate::observe::FunctionCopy;
@@ -64,6 +64,15 @@ impl Binary {
         };
         let in_header = copy.place.file != 0 && is_header(&files[copy.place.file as usize].path);
         (in_header || copy.linkage == Linkage::Shared && !only_c).then_some(doubt)
+    }
+}
+
+/// A header that is the project's in one unit may be a system header in another, which adds no probe.
+pub(crate) fn doubt_system_copies(unit: &mut ObservedUnit, unwatched: &FxHashSet<SymbolHash>) {
+    for copy in unit.copies.iter_mut().filter(|copy| copy.place.file != 0) {
+        if !unwatched.is_empty() && unwatched.contains(&SymbolHash::of(copy.symbol.as_bytes())) {
+            copy.body.raise(Status::Unobserved(Doubt::SystemCopy));
+        }
     }
 }
 

@@ -17,9 +17,11 @@ mod structors;
 pub use doubt::Binary;
 pub use lines::LineRange;
 pub use metabol_flow::Verdict;
+use metabol_map::SymbolHash;
 pub use model::{Block, Body, Definition, Function, LineStatus, Place, Verdicts};
 pub use observe::{ObservedUnit, observe};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 pub use status::{Doubt, Status};
 
 /// Which files the units' paths stand for. Files are numbered from 0 across all binaries.
@@ -36,10 +38,13 @@ pub fn judge(binaries: Vec<Binary>, files: &FileTable) -> Verdicts {
     let host_is_watched = binaries.iter().any(Binary::is_watched_host);
     let mut file_numbers = files.of_unit.iter();
     let units = binaries.iter().flat_map(|binary| &binary.units);
+    let unwatched: FxHashSet<SymbolHash> =
+        units.clone().flat_map(|unit| &unit.unwatched_copies).copied().collect();
     let mut copies = Vec::with_capacity(units.map(|unit| unit.copies.len()).sum());
     for mut binary in binaries {
         for mut unit in std::mem::take(&mut binary.units) {
             binary.cast_doubts(&mut unit, host_is_watched);
+            doubt::doubt_system_copies(&mut unit, &unwatched);
             let numbers = file_numbers.next().expect("the table has a row for each unit");
             unit.copies.iter_mut().for_each(|copy| copy.renumber_files(numbers));
             copies.append(&mut unit.copies);

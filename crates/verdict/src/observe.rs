@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use metabol_flow::{Node, Verdict, Watch, infer, solve_counts};
-use metabol_map::{Line, Linkage, Record, Scope, SourceFile, Traceless, Unit};
+use metabol_map::{Line, Linkage, Record, Scope, SourceFile, SymbolHash, Traceless, Unit};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::structors::{self, Variant};
@@ -16,6 +16,7 @@ pub struct ObservedUnit {
     /// Each of its probes had a cell.
     pub(crate) recorded: bool,
     pub(crate) copies: Vec<FunctionCopy>,
+    pub(crate) unwatched_copies: Vec<SymbolHash>,
 }
 
 /// A function as one unit compiled it.
@@ -79,6 +80,7 @@ pub fn observe(unit: Unit, cells: Option<&[u64]>) -> ObservedUnit {
         recorded: cells.is_some() || unit.probes.is_empty(),
         copies: observed,
         files: unit.files,
+        unwatched_copies: unit.unwatched_copies,
     }
 }
 

@@ -21,6 +21,7 @@ pub enum Doubt {
     Exported,
     UnknownLink,
     PlainInputs,
+    SystemCopy,
     NotRecorded,
     NeverRan,
     NoRuntime,
@@ -93,6 +94,10 @@ impl Doubt {
             Doubt::InlinedEarly => {
                 ("inlined-early", "it came as optimised bitcode, and may have been inlined there")
             }
+            Doubt::SystemCopy => (
+                "system-copy",
+                "another file takes it from a system header, where it has no probes",
+            ),
             Doubt::Listed => ("listed", "an allowlist or ignorelist leaves it out"),
             Doubt::OptedOut => ("opted-out", "an attribute leaves it out"),
             Doubt::Naked => ("naked", "a naked function can take no probe"),

@@ -13,7 +13,7 @@ const CODE_SECTION: &str = ".text.metabol,\"ax\",%progbits";
 
 /// A compact probe is a bare call, and names its cell by where it lands: each cell has a slot of
 /// one no-op. A row of slots ends in a five-byte jump to the unit's stub.
-const ROW_BYTES: u32 = 32;
+const ROW_BYTES: u32 = 16;
 const ROW_SLOTS: u32 = ROW_BYTES - 5;
 
 #[derive(Clone, Copy)]

@@ -10,8 +10,9 @@ use crate::marks::Mark;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Heat {
     Cold,
-    Warm,
-    Hot,
+    Unlikely,
+    Likely,
+    Looping,
 }
 
 /// A block is taken for cold below this share of its dominator's frequency. Only a hint in the
@@ -19,8 +20,8 @@ pub enum Heat {
 /// say nothing: in SQLite, the tenth of probes that they call coldest take a tenth of the hits.
 const COLD_SHARE: f64 = 1.0 / 1500.0;
 
-/// Outside loops, a block is taken for warm below this many runs for each call.
-const WARM_FREQUENCY: f64 = 0.3;
+/// Outside loops, a block is likely from this many runs for each call.
+const LIKELY_FREQUENCY: f64 = 0.3;
 
 pub struct Heats {
     /// For each site, whether a baseline's runs never reached it.
@@ -43,13 +44,18 @@ impl Heats {
 
     pub fn of(&self, function: usize, block: u32, marks: &[Mark]) -> Heat {
         let is_idle = marks.iter().any(|mark| mark.proves && self.idle[mark.site.0 as usize]);
-        if is_idle { Heat::Cold } else { self.predicted[function][block as usize] }
+        match self.predicted[function][block as usize] {
+            // Another input may make idle code hot, and a compact probe costs about ten cycles.
+            Heat::Looping | Heat::Likely if is_idle => Heat::Unlikely,
+            _ if is_idle => Heat::Cold,
+            predicted => predicted,
+        }
     }
 }
 
 fn predict(function: Function<'_>, groups: &Groups<'_>) -> Vec<Heat> {
     let is_cold = ["cold", "noreturn"].iter().any(|name| Attribute::named(name).is_on(**function));
-    let mut heats = vec![Heat::Hot; groups.layout.blocks.len()];
+    let mut heats = vec![Heat::Looping; groups.layout.blocks.len()];
     let frequencies = function.block_frequencies();
     for block in groups.layout.graph.reverse_postorder() {
         let at = block as usize;
@@ -60,8 +66,9 @@ fn predict(function: Function<'_>, groups: &Groups<'_>) -> Vec<Heat> {
             && groups.loops.depth(block) == 0;
         if is_rare || inherits {
             heats[at] = Heat::Cold;
-        } else if groups.loops.depth(block) == 0 && frequencies[at] < WARM_FREQUENCY {
-            heats[at] = Heat::Warm;
+        } else if groups.loops.depth(block) == 0 {
+            heats[at] =
+                if frequencies[at] < LIKELY_FREQUENCY { Heat::Unlikely } else { Heat::Likely };
         }
     }
     heats

@@ -5,7 +5,7 @@
 
 use metabol_abi::unit::{CLAIM_LANE, LANE, NOTIFY, RECORD_ORDER, STARTED};
 use metabol_llvm::{Attribute, Builder, Function, Instruction, Module, Type, Value};
-use metabol_settings::{ProbeStyle, Record, Settings};
+use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
 
 use super::Placement;
 use super::assembly::Symbols;
@@ -25,6 +25,8 @@ pub enum Form {
 pub struct Forms {
     has_stubs: bool,
     is_erasing: bool,
+    /// With a probe for each function only, there is time to spare for a smaller form.
+    is_sparse: bool,
 }
 
 impl Forms {
@@ -33,7 +35,11 @@ impl Forms {
         let has_stubs = triple.starts_with("x86_64")
             && !triple.ends_with("x32")
             && crate::may_move_marks(settings);
-        Forms { has_stubs, is_erasing: settings.probe == ProbeStyle::Erasing }
+        Forms {
+            has_stubs,
+            is_erasing: settings.probe == ProbeStyle::Erasing,
+            is_sparse: settings.granularity == Granularity::Function,
+        }
     }
 
     pub fn choose(&self, heat: Heat) -> Form {
@@ -41,8 +47,9 @@ impl Forms {
             _ if !self.has_stubs => Form::Inline,
             _ if self.is_erasing => Form::Compact,
             Heat::Cold => Form::Compact,
-            Heat::Warm => Form::Folded,
-            Heat::Hot => Form::Inline,
+            Heat::Unlikely => Form::Folded,
+            Heat::Likely if self.is_sparse => Form::Folded,
+            Heat::Likely | Heat::Looping => Form::Inline,
         }
     }
 }
@@ -121,7 +128,7 @@ impl<'m> Emitter<'m> {
 
         let lane_variable = module.declare_variable(LANE, word);
         module.hide(lane_variable);
-        module.make_initial_exec_thread_local(lane_variable);
+        module.make_thread_local(lane_variable);
         let (known, known_in) = (self.load(&running, word, *lane_variable), running.block());
         let claiming = running.only_if(running.is_zero(known), false);
         let claimed = claiming.call(self.runtime(CLAIM_LANE, word.function(&[])), &[]);

@@ -132,15 +132,23 @@ impl<'m> Sources<'m> {
             .map_while(|back| {
                 self.line_text(Line { number: place.number.checked_sub(back)?, ..place })
             })
-            .take_while(|text| {
-                !matches!(text.trim_ascii_end().last(), None | Some(b';' | b'{' | b'}'))
-            });
-        self.line_text(place).into_iter().chain(earlier).any(|text| {
-            let text = text.to_ascii_lowercase().replace("if constexpr", "");
-            text.contains_str("constexpr")
-                || text.contains_str("const fn")
-                || text.contains_str("const unsafe fn")
-        })
+            .filter(|text| !text.trim_ascii_start().starts_with(b"//"))
+            .take_while(|text| !matches!(text.trim_ascii_end().last(), Some(b';' | b'{' | b'}')));
+        // A defaulted comparison is `constexpr` without saying so.
+        let is_comparison = |text: &[u8]| {
+            text.contains_str("= default") && ["==", "<=>"].iter().any(|it| text.contains_str(it))
+        };
+        self.line_text(place).is_some_and(is_comparison)
+            || self.line_text(place).into_iter().chain(earlier).any(|text| {
+                let text = text.to_ascii_lowercase().replace("if constexpr", "");
+                ["constexpr", "const fn", "const unsafe fn"].iter().any(|it| text.contains_str(it))
+            })
+    }
+
+    /// Whether a file that is not the project's here may be elsewhere, as with `-isystem` in one
+    /// target and `-I` in another.
+    pub fn may_be_project(file: File<'_>) -> bool {
+        !SYSTEM_FOLDERS.iter().any(|folder| path(file.name()).starts_with(folder))
     }
 
     pub fn into_files(self) -> Vec<SourceFile> {

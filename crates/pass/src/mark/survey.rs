@@ -13,7 +13,9 @@ use crate::groups::Layout;
 
 /// For code without line numbers.
 const OPERATIONS_PER_LINE: usize = 3;
-const JUMP_KEYWORDS: [&str; 4] = ["break", "continue", "goto", "return"];
+/// The compiler puts the jumps that it adds at these. One at any other word was written, if only by a macro.
+const STRUCTURE_KEYWORDS: [&[u8]; 9] =
+    [b"if", b"else", b"for", b"while", b"do", b"switch", b"case", b"default", b"try"];
 
 pub struct Survey {
     pub graph: Vec<Node>,
@@ -63,10 +65,30 @@ impl Survey {
             });
             survey.lines.push(lines);
         }
+        survey.share_lines_with_empty_arms(&layout, sources);
         if is_optimised {
             survey.keep_pinned_lines(function, sources);
         }
         survey
+    }
+
+    /// An arm that is a constant, or only `break`, has no instruction to carry its line. Where one
+    /// may share a line with another arm, the line also goes to the branch, so that it is not dead.
+    fn share_lines_with_empty_arms(&mut self, layout: &Layout<'_>, sources: &Sources<'_>) {
+        for (branch, block) in layout.blocks.iter().enumerate() {
+            let arms = layout.graph.successors(branch as u32);
+            let is_empty = |&arm: &u32| layout.blocks[arm as usize].instructions().nth(1).is_none();
+            let holds_empty_arm: fn(&[u8]) -> bool = match block.terminator().opcode() {
+                Opcode::Switch => has_empty_case,
+                Opcode::Br if arms.len() == 2 && arms.iter().any(is_empty) => has_both_alternatives,
+                _ => continue,
+            };
+            let lines = arms.iter().flat_map(|&arm| &self.lines[arm as usize]).copied();
+            let shared: Vec<Line> = lines
+                .filter(|&line| sources.line_text(line).is_some_and(holds_empty_arm))
+                .collect();
+            self.lines[branch].extend(shared);
+        }
     }
 
     /// Any other line may have been moved here from a block that ran.
@@ -92,12 +114,28 @@ fn own_line<'m>(instruction: Instruction<'m>, sources: &mut Sources<'m>) -> Opti
         .and_then(|text| text.get(location.column().checked_sub(1)? as usize..));
     let text = text.unwrap_or_default();
     let is_jump = instruction.opcode() == Opcode::Br && instruction.operand_count() == 1;
+    let word = text
+        .split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_')
+        .next()
+        .unwrap_or_default();
     let counts = if is_jump {
-        JUMP_KEYWORDS.iter().any(|word| text.starts_with_str(word))
+        !word.is_empty() && !STRUCTURE_KEYWORDS.contains(&word)
     } else {
         !text.starts_with(b"}")
     };
     counts.then_some(line)
+}
+
+fn has_empty_case(line: &[u8]) -> bool {
+    line.split_str(":").skip(1).any(|after| after.trim_ascii_start().starts_with(b"break"))
+}
+
+/// Whether code stands on both sides of a colon, as in `1 : f()`, outside any string.
+fn has_both_alternatives(line: &[u8]) -> bool {
+    let code: Vec<u8> =
+        line.split_str("\"").step_by(2).collect::<Vec<_>>().join(&b'_').replace("::", "_");
+    let code = code.split_str("//").next().unwrap_or_default().trim_ascii();
+    code.len() > 2 && code[1..code.len() - 1].contains(&b':')
 }
 
 /// A block that only says that control cannot get here, such as where a `noreturn` call returns.

@@ -36,7 +36,7 @@ fn an_entry_is_as_old_as_its_oldest_block() {
     };
     assert_eq!(entry(&[Live, Dead]), Some(Entry { day: Day(9), live: vec![true, false] }));
     assert_eq!(entry(&[Live, Known]), Some(Entry { day: Day(5), live: vec![true, true] }));
-    assert_eq!(entry(&[Dead, Dead]), None);
+    assert_eq!(entry(&[Dead, Dead]), Some(Entry { day: Day(9), live: vec![false, false] }));
     assert_eq!(planned(vec![function(1, &[Live], None), function(1, &[Dead], None)], 9).rows, []);
 }
 

@@ -15,16 +15,18 @@ global_asm!(
 
 /// Returns the distance that the calling thread had.
 pub fn replace(distance: isize) -> isize {
-    let old;
-    // SAFETY: it reads and writes this thread's variable, with the initial-exec sequence.
+    let variable: *mut isize;
+    // SAFETY: this is the ABI's descriptor sequence, which gives the calling thread's variable. The
+    // initial-exec one would make `dlopen` fail for a library with large thread-local data.
     unsafe {
         asm!(
-            "mov {offset}, qword ptr [rip + __metabol_lane@GOTTPOFF]",
-            "mov {old}, fs:[{offset}]",
-            "mov fs:[{offset}], {distance}",
-            offset = out(reg) _, old = out(reg) old, distance = in(reg) distance,
-            options(nostack, preserves_flags),
+            "leaq __metabol_lane@TLSDESC(%rip), %rax",
+            "call *__metabol_lane@TLSCALL(%rax)",
+            "addq %fs:0, %rax",
+            out("rax") variable,
+            clobber_abi("C"),
+            options(att_syntax),
         );
+        variable.replace(distance)
     }
-    old
 }

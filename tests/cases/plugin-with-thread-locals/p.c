@@ -1,0 +1,1 @@
+__thread char buf[65536]; char *get(void){return buf;}

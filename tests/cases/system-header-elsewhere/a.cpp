@@ -1,0 +1,2 @@
+#include <h.h>
+int a(){return inl(1);}

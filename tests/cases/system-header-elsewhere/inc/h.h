@@ -1,0 +1,3 @@
+inline int inl(int x) {
+  return x + 1; // ran
+}
