@@ -63,7 +63,7 @@ pub fn save_map(unstripped: &Path, linked: &Path, link_folder: &Path) -> Result<
     };
 
     let folder = link_folder.canonicalize().map_err(at(link_folder))?;
-    let root = metabol_sources::project_root(&folder).unwrap_or(&folder).to_owned();
+    let root = metabol_settings::paths::project_root(&folder).unwrap_or(&folder).to_owned();
     let origin = Origin { binary: linked.canonicalize().map_err(at(linked))?, folder, root };
     let maps = metabol_cache::maps_folder().map_err(at(linked))?;
     let path = maps.join(binary.build().to_string());

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use metabol_config::{Build, Config};
 use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
 
 #[derive(clap::Args)]
 pub struct Instrumentation {
-    /// What gets a verdict
-    #[arg(long, default_value = "block", value_parser = choice(&[
+    /// What gets a verdict [default: block]
+    #[arg(long, value_parser = choice(&[
         ("block", Granularity::Block, "Functions and the blocks inside them"),
         ("function", Granularity::Function, "Functions alone"),
     ]))]
-    granularity: Granularity,
+    granularity: Option<Granularity>,
 
     /// Watch only what this list names: a clang special-case list, or function names (repeatable)
     #[arg(long, value_name = "FILE")]
@@ -26,44 +27,50 @@ pub struct Instrumentation {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
-    /// The kind of probe
-    #[arg(long, default_value = "static", value_parser = choice(&[
+    /// The kind of probe [default: static]
+    #[arg(long, value_parser = choice(&[
         ("static", ProbeStyle::Static, "Code is never changed at run time"),
         ("erasing", ProbeStyle::Erasing, "Hot probes remove themselves (x86-64 Linux)"),
     ]))]
-    probe: ProbeStyle,
+    probe: Option<ProbeStyle>,
 
-    /// What the evidence holds
-    #[arg(long, default_value = "seen", value_parser = choice(&[
+    /// What the evidence holds [default: seen]
+    #[arg(long, value_parser = choice(&[
         ("seen", Record::Seen, "Whether code ran"),
         ("count", Record::Count, "How often it ran"),
         ("order", Record::Order, "The order in which functions first ran"),
     ]))]
-    record: Record,
+    record: Option<Record>,
 
     /// Call the program's `metabol_first_hit` on each site's first hit
-    #[arg(long)]
-    callback: bool,
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true")]
+    callback: Option<bool>,
 
     /// The folder that the map's paths start from [default: the nearest one above each source with
     /// metabol.toml or .git, or else the current one]
     #[arg(long, value_name = "FOLDER")]
     root: Option<PathBuf>,
+
+    /// The project's settings, which these options outrank [default: the nearest metabol.toml above
+    /// the source, or else above the current folder]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
 }
 
 impl Instrumentation {
-    pub fn into_settings(self) -> Settings {
-        Settings {
-            granularity: self.granularity,
-            probe: self.probe,
-            record: self.record,
-            callback: self.callback,
-            allowlists: self.allowlist,
-            ignorelists: self.ignorelist,
-            baseline: self.baseline,
-            root: self.root,
-            ..Settings::default()
-        }
+    /// These options, over those of the project that holds `sources` or else the current folder.
+    pub fn into_settings(self, sources: &[PathBuf]) -> anyhow::Result<Settings> {
+        let project = match &self.config {
+            Some(file) => Config::read(file)?,
+            None => Config::nearest(sources)?,
+        };
+        let Self { granularity, allowlist, ignorelist, baseline, probe, record, callback, .. } =
+            self;
+        let root = self.root;
+        let given =
+            Build { granularity, allowlist, ignorelist, baseline, probe, record, callback, root };
+        Ok(Settings { config: project.file, ..given.over(project.build) })
     }
 }
 

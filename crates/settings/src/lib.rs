@@ -3,6 +3,8 @@
 //! Settings travel as JSON in one environment variable, which reaches the plugin alike in clang,
 //! `opt`, `rustc` and `swiftc`. Without the variable, the pass runs with the defaults.
 
+pub mod paths;
+
 use std::path::PathBuf;
 
 pub use metabol_map::Record;
@@ -24,6 +26,9 @@ pub struct Settings {
     /// The folder that the map's paths start from. By default, the nearest one above the source
     /// file that holds `metabol.toml` or `.git`, or else the one where the compiler runs.
     pub root: Option<PathBuf>,
+    /// The `metabol.toml` behind these settings, on which every object depends.
+    #[serde(skip)]
+    pub config: Option<PathBuf>,
     /// Folders of code that is not the project's, beside `/usr/include`, `/usr/local/include` and
     /// `/usr/lib`: the toolchain, the sysroot and each `-isystem`.
     pub system_folders: Vec<PathBuf>,

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use metabol_map::SourceFile;
+use metabol_settings::paths::normalize;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use crate::disk::{Disk, Neighbourhood, path_of, split_climb, without_dots};
+use crate::disk::{Disk, Neighbourhood, path_of, split_climb};
 use crate::{Request, Source, State};
 
 /// How well a folder suits a unit. The first file with a relative path and a digest, which is as a
@@ -83,7 +84,7 @@ fn fit(base: &Path, files: &[SourceFile], claimed: &FxHashSet<u64>, disk: &Disk)
 
 /// The folders from which `anchor` leads to a file, the nearest first.
 fn bases_in(around: &Neighbourhood, anchor: &Path) -> Vec<PathBuf> {
-    let (climb, rest) = split_climb(&without_dots(anchor));
+    let (climb, rest) = split_climb(&normalize(anchor));
     let namesakes = rest.file_name().and_then(|name| around.files.get(name));
     let namesakes = namesakes.into_iter().flatten().filter(|file| file.ends_with(&rest));
     let mut bases = Vec::new();

@@ -8,9 +8,10 @@ use std::sync::Mutex;
 use std::{fs, io};
 
 use metabol_map::{SourceFile, source_digest};
+use metabol_settings::paths::{is_project_root, normalize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Source, State, is_project_root};
+use crate::{Source, State};
 
 /// The most folders that one search lists.
 const MAX_FOLDERS: usize = 50_000;
@@ -38,7 +39,7 @@ impl Disk {
     pub fn source(&self, base: &Path, file: &SourceFile) -> Source {
         let joined = base.join(path_of(file));
         // Without `..`, the path still works once a build folder is gone.
-        let tidy = without_dots(&joined);
+        let tidy = normalize(&joined);
         match self.find(joined).or_else(|| self.find(tidy.clone())) {
             Some((path, found)) => {
                 let digest = file.digest.unwrap_or(found);
@@ -110,19 +111,6 @@ pub(crate) fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
 
 pub(crate) fn path_of(file: &SourceFile) -> &Path {
     Path::new(<OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&file.path))
-}
-
-/// Resolves `.` and `..` by spelling alone. A relative path keeps its leading `..`.
-pub(crate) fn without_dots(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
-            part => tidy.push(part),
-        }
-    }
-    tidy
 }
 
 /// Splits a tidy path into the number of its leading `..` and the rest.

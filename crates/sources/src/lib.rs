@@ -10,7 +10,7 @@ mod disk;
 mod numbering;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use metabol_map::{SourceFile, source_digest};
 
@@ -53,15 +53,6 @@ pub enum State {
 pub fn locate(requests: &[Request<'_>]) -> Sources {
     let disk = Disk::default();
     numbering::number(requests.iter().flat_map(|request| base::resolve(request, &disk)).collect())
-}
-
-/// The nearest folder, from `folder` up, that holds `metabol.toml` or `.git`.
-pub fn project_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| is_project_root(folder))
-}
-
-fn is_project_root(folder: &Path) -> bool {
-    ["metabol.toml", ".git"].iter().any(|marker| folder.join(marker).exists())
 }
 
 impl Source {

@@ -1,7 +1,7 @@
 //! The flags and settings that put the pass into a compilation.
 
 use std::ffi::{OsStr, OsString};
-use std::path::{self, Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs, slice};
 
@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use metabol_baseline::Baseline;
 use metabol_cache::{Cache, file_stamp, key};
 use metabol_scope::Lists;
+use metabol_settings::paths::{normalize, project_root, resolve};
 use metabol_settings::{ProbeStyle, Record, Settings};
-use metabol_sources::project_root;
 
 use crate::compiler::Compiler;
 use crate::invocation::Invocation;
@@ -66,9 +66,10 @@ impl Compilation {
     }
 }
 
-/// The lists and the baseline.
+/// The lists, the baseline and `metabol.toml`.
 pub fn option_files(options: &Settings) -> impl Iterator<Item = &PathBuf> {
-    options.allowlists.iter().chain(&options.ignorelists).chain(&options.baseline)
+    let lists = options.allowlists.iter().chain(&options.ignorelists);
+    lists.chain(&options.baseline).chain(&options.config)
 }
 
 fn check_probe(options: &Settings, compiler: &Compiler) -> Result<()> {
@@ -119,18 +120,7 @@ fn system_folders(compiler: &Compiler, invocation: &Invocation, folder: &Path) -
 
 /// An absolute path as written, and as it is once links are followed.
 fn spellings(path: &Path) -> [PathBuf; 2] {
-    [normalize(path), fs::canonicalize(path).unwrap_or_else(|_| normalize(path))]
-}
-
-fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-    }
-    normal
+    [normalize(path), resolve(path)]
 }
 
 /// It leaves out where the project is, so that two checkouts can share a compiler cache.
@@ -162,10 +152,10 @@ fn fingerprint(
         ensure!(root.is_dir(), "the root {} is not a folder", root.display());
     }
     let mut places = Vec::new();
-    for source in job.sources.iter().map(|source| normalize(&folder.join(source))) {
+    for source in job.sources.iter().map(|source| resolve(&folder.join(source))) {
         let root = match &options.root {
-            Some(root) => normalize(&path::absolute(root)?),
-            None => source.parent().and_then(project_root).unwrap_or(folder).to_owned(),
+            Some(root) => resolve(&folder.join(root)),
+            None => project_root(&source).unwrap_or(folder).to_owned(),
         };
         places.extend([&source, folder].map(|p| p.strip_prefix(&root).unwrap_or(p).to_owned()));
     }

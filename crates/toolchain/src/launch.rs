@@ -71,6 +71,11 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
     Err(job.failure(job.command(given).exec()))
 }
 
+/// The source files that `command` compiles.
+pub fn sources(command: &[OsString]) -> Vec<PathBuf> {
+    Invocation::parse(&response::peek(command)).sources
+}
+
 impl Job<'_> {
     pub fn command(&self, words: &[OsString]) -> Command {
         let mut command = Command::new(&self.program[0]);

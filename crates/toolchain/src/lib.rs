@@ -15,5 +15,5 @@ mod process;
 mod response;
 mod shim;
 
-pub use launch::{DirectUse, direct_use, launch};
+pub use launch::{DirectUse, direct_use, launch, sources};
 pub use metabol_runtime_object::HEADER;

@@ -23,6 +23,15 @@ pub fn expand(words: &[OsString]) -> Result<Expansion> {
     Ok(expansion)
 }
 
+/// Like [`expand`], for a look ahead that must leave pipes unread.
+pub fn peek(words: &[OsString]) -> Vec<OsString> {
+    let is_safe = |word: &&OsString| {
+        let file = word.as_bytes().strip_prefix(b"@").map(OsStr::from_bytes);
+        file.is_none_or(|file| fs::metadata(file).is_ok_and(|file| file.is_file()))
+    };
+    expand(&Vec::from_iter(words.iter().filter(is_safe).cloned())).unwrap_or_default().words
+}
+
 impl Expansion {
     fn add(&mut self, words: Vec<OsString>, depth: usize) -> Result<()> {
         for word in words {

@@ -17,5 +17,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    metabol_toolchain::launch(&args.instrumentation.into_settings(), &args.command)
+    let sources = metabol_toolchain::sources(&args.command);
+    metabol_toolchain::launch(&args.instrumentation.into_settings(&sources)?, &args.command)
 }

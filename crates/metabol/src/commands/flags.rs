@@ -37,7 +37,7 @@ enum Value {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let options = args.instrumentation.into_settings();
+    let options = args.instrumentation.into_settings(&[])?;
     let direct = direct_use(&options, &args.command[0], &args.command[1..])?;
     let line = |words: &[OsString]| words.join(" ".as_ref()).to_string_lossy().into_owned();
     let opt = format!("-load-pass-plugin={} -passes=metabol", direct.plugin.display());

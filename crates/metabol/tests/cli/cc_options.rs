@@ -137,3 +137,28 @@ fn the_callback_hears_once_of_each_block_that_runs() {
         assert!(project.sh("metabol report app --format lcov").contains("DA:7,0\n"));
     }
 }
+
+#[test]
+fn the_projects_settings_are_found_and_flags_outrank_them() {
+    let project = Project::new(&[
+        ("dépôt a/metabol.toml", "[build]\nignorelist = ['lists/ignore']\n"),
+        ("dépôt a/lists/ignore", "fun:unused\n"),
+        ("dépôt a/src/.git", ""),
+        ("dépôt a/src/lib.c", crate::cc::LIBRARY),
+        ("main.c", crate::cc::MAIN),
+        ("empty", ""),
+    ]);
+    for (script, expected) in [
+        ("$CC -c d*/src/lib.c", "main used"),
+        ("cp d*/src/lib.c .; cd d*/lists; $CC -c ../../lib.c -o ../../lib.o", "main used"),
+        ("metabol cc --ignorelist empty clang-22 -c d*/src/lib.c", "main -unused used"),
+        ("metabol cc --config empty clang-22 -c d*/src/lib.c", "main -unused used"),
+    ] {
+        project.sh(&format!("({script}); $CC main.c lib.o -o app"));
+        assert_eq!(verdicts(&project), expected, "{script}");
+    }
+    assert!(project.sh("$CC -MM d*/src/lib.c").contains("metabol.toml"));
+    project.write("metabol.toml", "[build]\ngranularty = 'block'\n");
+    let error = project.error("$CC -c main.c");
+    assert!(error.contains("metabol.toml:2: unknown field `granularty`"), "{error}");
+}

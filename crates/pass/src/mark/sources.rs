@@ -2,19 +2,19 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use metabol_llvm::{File, Module};
 use metabol_map::{FileId, Line, SourceFile, source_digest};
 use metabol_settings::Settings;
+use metabol_settings::paths::{project_root, resolve};
 use rustc_hash::FxHashMap;
 
 /// The file that was compiled.
 pub const COMPILED: FileId = FileId(0);
 
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/lib"];
-const ROOT_MARKERS: [&str; 2] = ["metabol.toml", ".git"];
 /// How far above a function's name its specifiers are looked for.
 const SPECIFIER_LINES: u32 = 4;
 
@@ -40,13 +40,8 @@ impl<'m> Sources<'m> {
         let working_folder = std::env::current_dir().unwrap_or_default();
         let as_given = path(module.source_file_name());
         let compiled = resolve(&working_folder.join(as_given));
-        let is_root =
-            |folder: &&Path| ROOT_MARKERS.iter().any(|marker| folder.join(marker).exists());
-        let root = settings
-            .root
-            .as_deref()
-            .or_else(|| compiled.ancestors().find(is_root))
-            .unwrap_or(&working_folder);
+        let root =
+            settings.root.as_deref().or_else(|| project_root(&compiled)).unwrap_or(&working_folder);
         let system_folders = SYSTEM_FOLDERS
             .iter()
             .map(Path::new)
@@ -162,17 +157,4 @@ impl<'m> Sources<'m> {
 
 fn path(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
-}
-
-/// The one name of a file. `#line` may name a file that does not exist.
-fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| {
-        let mut clean = PathBuf::new();
-        for component in path.components() {
-            if component != Component::ParentDir || !clean.pop() {
-                clean.push(component);
-            }
-        }
-        clean
-    })
 }
