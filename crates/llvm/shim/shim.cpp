@@ -17,6 +17,9 @@
 #include "llvm/Passes/PassPlugin.h"
 #endif
 
+// Headers of another version can compile and load, and then corrupt the compiler's memory.
+static_assert(LLVM_VERSION_MAJOR == __clang_major__, "LLVM's headers are not this clang's");
+
 using namespace llvm;
 
 namespace {

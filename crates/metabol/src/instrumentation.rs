@@ -1,8 +1,10 @@
 //! The options of every command that instruments code.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{self, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{ArgMatches, Args, Command, FromArgMatches, ValueHint};
 use metabol_config::{Build, Config};
 use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
 
@@ -71,6 +73,43 @@ impl Instrumentation {
         let given =
             Build { granularity, allowlist, ignorelist, baseline, probe, record, callback, root };
         Ok(Settings { config: project.file, ..given.over(project.build) })
+    }
+}
+
+/// The options, and the words that give them to a `metabol cc` in any folder.
+pub struct Forwarded {
+    pub parsed: Instrumentation,
+    pub words: Vec<OsString>,
+}
+
+impl Args for Forwarded {
+    fn augment_args(command: Command) -> Command {
+        Instrumentation::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for Forwarded {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let mut words = Vec::new();
+        for option in Self::augment_args(Command::new("")).get_arguments() {
+            for value in matches.get_raw(option.get_id().as_str()).into_iter().flatten() {
+                let mut word = OsString::from(format!("--{}=", option.get_long().unwrap_or("")));
+                match option.get_value_hint() {
+                    ValueHint::AnyPath => word.push(path::absolute(value)?),
+                    _ => word.push(value),
+                }
+                words.push(word);
+            }
+        }
+        Ok(Self { parsed: Instrumentation::from_arg_matches(matches)?, words })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|new| *self = new)
     }
 }
 

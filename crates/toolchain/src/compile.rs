@@ -72,6 +72,11 @@ pub fn option_files(options: &Settings) -> impl Iterator<Item = &PathBuf> {
     lists.chain(&options.baseline).chain(&options.config)
 }
 
+/// Finds the faults of the lists, the baseline and the root, as a compilation would.
+pub fn check_options(options: &Settings) -> Result<()> {
+    fingerprint(&Cache::open()?, options, &Invocation::default(), &env::current_dir()?).map(drop)
+}
+
 fn check_probe(options: &Settings, compiler: &Compiler) -> Result<()> {
     if options.probe == ProbeStyle::Erasing {
         ensure!(options.record == Record::Seen, "--probe erasing works only with --record seen");

@@ -16,7 +16,7 @@ use crate::{ccache, launch, response};
 
 const SUPPORTED: RangeInclusive<u32> = 19..=23;
 const FORMAT: &[u8] = b"1";
-const ADVICE: &str = "metabol needs clang 19 to 23 from LLVM. On Debian or Ubuntu, run \
+pub const ADVICE: &str = "metabol needs clang 19 to 23 from LLVM. On Debian or Ubuntu, run \
                       `apt install clang-22 llvm-22-dev`, then use CC=\"metabol cc clang-22\"";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Compiler {
 }
 
 /// Finds a program as the shell does, but looks past ccache's masquerade, as ccache does.
-fn locate(name: &OsStr) -> Result<PathBuf> {
+pub fn locate(name: &OsStr) -> Result<PathBuf> {
     let is_program = |path: &PathBuf| {
         fs::metadata(path)
             .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
@@ -86,13 +86,17 @@ fn locate(name: &OsStr) -> Result<PathBuf> {
     let found = if has_folder && !ccache::is_masquerade(named) {
         Some(named.to_owned()).filter(is_program)
     } else {
-        let path = env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
         let name = named.file_name().unwrap_or(name);
-        env::split_paths(&path)
-            .map(|folder| Path::new(".").join(folder).join(name))
-            .find(is_program)
+        path().map(|folder| Path::new(".").join(folder).join(name)).find(is_program)
     };
     found.with_context(|| format!("cannot find the compiler `{}`\n{ADVICE}", name.display()))
+}
+
+/// The folders of `PATH`, less those in which `metabol build` has put stand-ins for compilers.
+pub fn path() -> impl Iterator<Item = PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_else(|| "/bin:/usr/bin".into());
+    let folders = Vec::from_iter(env::split_paths(&path));
+    folders.into_iter().filter(|folder| !crate::wrap::is_stand_in(folder))
 }
 
 fn ask(program: &Path, toolchain_words: &[OsString]) -> Result<Compiler> {

@@ -44,6 +44,9 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
     let cache = Cache::open()?;
     let compiler = Compiler::identify(&cache, name, &invocation.toolchain_words)?;
 
+    if !invocation.preprocesses_only && (invocation.compiles() || invocation.links()) {
+        crate::wrap::note_work();
+    }
     if invocation.compiles() {
         let compilation = Compilation::prepare(&cache, &compiler, options, &invocation)?;
         job.first.push("--start-no-unused-arguments".into());

@@ -14,6 +14,9 @@ mod link;
 mod process;
 mod response;
 mod shim;
+mod wrap;
 
+pub use compile::check_options;
 pub use launch::{DirectUse, direct_use, launch, sources};
 pub use metabol_runtime_object::HEADER;
+pub use wrap::{Build, chosen_compiler};

@@ -1,6 +1,6 @@
 //! Adds the runtime and the link's record to a link, and saves the map afterwards.
 
-mod inspect;
+pub mod inspect;
 mod line;
 mod record;
 mod survey;

@@ -21,8 +21,11 @@ macro_rules! commands {
 }
 
 mod baseline;
+mod build;
 mod cache;
 mod cc;
+mod completions;
+mod doctor;
 mod flags;
 mod header;
 mod merge;
@@ -33,6 +36,7 @@ mod show;
 
 commands! {
     Cc(cc),
+    Build(build),
     Report(report),
     Show(show),
     Merge(merge),
@@ -41,4 +45,6 @@ commands! {
     Flags(flags),
     Header(header),
     Cache(cache),
+    Doctor(doctor),
+    Completions(completions),
 }

@@ -3,12 +3,15 @@
 pub mod support;
 
 mod baseline;
+mod build;
 mod cache;
 mod cases;
 mod cc;
 mod cc_link;
 mod cc_options;
+mod install;
 mod merge;
 mod names;
 mod pass;
 mod report;
+mod toolchains;

@@ -34,6 +34,29 @@ pub fn file(path: &Path, plain: &mut Vec<PlainInput>) {
     }
 }
 
+/// What a file in a build folder turns out to be.
+pub enum Product {
+    Instrumented,
+    Plain,
+}
+
+/// `None` if the file holds no compiled code.
+pub fn product(path: &Path) -> Option<Product> {
+    let bytes = map(path)?;
+    match object::File::parse(&*bytes) {
+        Ok(object) if is_instrumented(&object) => return Some(Product::Instrumented),
+        Err(_) if bytes.starts_with(b"#!") => return None,
+        _ => {}
+    }
+    let mut plain = Vec::new();
+    file(path, &mut plain);
+    if plain.is_empty() {
+        memmem::find(&bytes, CELLS_SYMBOL_PREFIX.as_bytes()).map(|_| Product::Instrumented)
+    } else {
+        Some(Product::Plain)
+    }
+}
+
 fn code(name: String, bytes: &[u8], plain: &mut Vec<PlainInput>) {
     let holds = |text: &str| memmem::find(bytes, text.as_bytes()).is_some();
     let only_c = match object::File::parse(bytes) {
