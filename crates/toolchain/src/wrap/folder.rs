@@ -28,8 +28,8 @@ const RECORDS: [Record; 3] = [
         remedy: "cmake --fresh",
     },
     Record {
-        file: "meson-info/intro-compilers.json",
-        fixed_compiler: &["\"c\":", "\"cpp\":"],
+        file: "meson-info/intro-targets.json",
+        fixed_compiler: &["\"language\": \"c\"", "\"language\": \"cpp\""],
         remedy: "meson setup --wipe",
     },
     Record { file: "config.status", fixed_compiler: &["S[\"CC\"]=\"/"], remedy: "./configure" },
@@ -102,7 +102,7 @@ impl BuildFolder {
         Ok(())
     }
 
-    /// Leaves out hidden folders, and those of other builds and of package managers.
+    /// Leaves out hidden folders, and those of other builds, compiler checks, packages and caches.
     pub fn products(&self) -> Products {
         let (mut products, mut seen) = (Products::default(), 0);
         let mut folders = VecDeque::from([self.0.clone()]);
@@ -132,8 +132,10 @@ fn is_configured(folder: &Path) -> bool {
 fn is_foreign(folder: &Path) -> bool {
     let name = folder.file_name().unwrap_or_default().as_bytes();
     (name.starts_with(b".") && name != b".libs")
-        || name == b"node_modules"
-        || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|marker| folder.join(marker).exists())
+        || [&b"node_modules"[..], b"meson-private"].contains(&name)
+        || ["CACHEDIR.TAG", "pyvenv.cfg", "CMakeSystem.cmake", KIND]
+            .iter()
+            .any(|marker| folder.join(marker).exists())
         || is_configured(folder)
 }
 
