@@ -48,6 +48,7 @@ fn unit(function: metabol_map::Function) -> Unit {
         files: FILES.iter().map(|&path| SourceFile { path: path.into(), digest: None }).collect(),
         functions: vec![function],
         probes: [0, 1].map(|site| Probe { proves: vec![SiteId(site)], permits: vec![] }).into(),
+        ..Unit::default()
     }
 }
 
