@@ -2,6 +2,7 @@
 //!
 //! Invariant: a build that ends well but goes round the launcher is never passed in silence.
 
+mod choice;
 mod folder;
 mod stand_ins;
 
@@ -14,9 +15,10 @@ use anyhow::{Context, Result, bail};
 use metabol_cache::Cache;
 use metabol_settings::Settings;
 
+pub use self::choice::chosen_compiler;
 use self::folder::BuildFolder;
 use self::stand_ins::StandIns;
-pub use self::stand_ins::{chosen_compiler, is_stand_in};
+pub use self::stand_ins::is_stand_in;
 use crate::process;
 
 /// Names a file that the launcher creates when it does some work.
@@ -44,7 +46,12 @@ impl Build<'_> {
         let scratch = tempfile::tempdir_in(cache.root())?;
         let witness = scratch.path().join("witness");
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).envs(stand_ins.environment()?).env(WITNESS, &witness);
+        let is_configure = Path::new(&self.command[0]).ends_with("configure");
+        let pin = |word: &OsString| if is_configure { stand_ins.pin(word) } else { word.clone() };
+        command
+            .args(self.command[1..].iter().map(pin))
+            .envs(stand_ins.environment()?)
+            .env(WITNESS, &witness);
         let status = process::run(&mut command)
             .with_context(|| format!("cannot run {}", self.command[0].display()))?;
         let did_work = witness.exists();

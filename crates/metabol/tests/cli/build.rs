@@ -65,6 +65,18 @@ fn options_reach_every_folder_of_the_build() {
 }
 
 #[test]
+fn builds_can_fill_a_new_cache_together_and_bring_back_a_lost_one() {
+    let project = with("Makefile", MAKEFILE);
+    project.write("meson.build", MESON);
+    let script = "export METABOL_CACHE=$PWD/.cache
+        for n in 1 2 3; do mkdir $n; cp Makefile *.c $n; metabol build -- make -j2 -C $n & done
+        wait; cmp 1/app 2/app; cmp 1/app 3/app
+        metabol build -- meson setup out; rm -r .cache; metabol build -- ninja -C out; cp out/app .";
+    quietly(&project, script);
+    assert_eq!(verdicts(&project), "main -unused used");
+}
+
+#[test]
 fn a_build_that_goes_round_the_launcher_is_told_of() {
     let project = with("Makefile", MAKEFILE);
     let error = project.error("make; metabol build -- make");
@@ -139,7 +151,7 @@ fn an_autotools_folder_with_libtool_stays_instrumented() {
         "lib_LTLIBRARIES = libpart.la\nlibpart_la_SOURCES = lib.c\n\
          bin_PROGRAMS = app\napp_SOURCES = main.c\napp_LDADD = libpart.la\n",
     );
-    quietly(&project, "autoreconf -i; metabol build -- ./configure --prefix $PWD/usr");
+    quietly(&project, "autoreconf -i; metabol build -- ./configure CC=gcc --prefix $PWD/usr");
     quietly(&project, "metabol build -- make");
     add_function(&project);
     quietly(&project, "make install-strip; usr/bin/app");
