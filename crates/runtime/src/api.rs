@@ -8,7 +8,7 @@ use metabol_abi::{EXTENSION, hash};
 use crate::failure::Failure;
 use crate::folder::Folder;
 use crate::image::{Image, Section};
-use crate::os::elf::for_each_image;
+use crate::os::loader::for_each_image;
 use crate::os::file::{self, File};
 use crate::os::memory::Mapping;
 use crate::os::process::{self, Environment};

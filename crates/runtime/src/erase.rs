@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 use crate::cpu::PAGE;
 use crate::cpu::erase::{CALL_SIZE, disarm};
 use crate::lock::Lock;
-use crate::os::elf::Loaded;
+use crate::os::loader::Loaded;
 use crate::os::memory::Pages;
 
 /// A change of protection costs about as much as the hits that fill a batch.

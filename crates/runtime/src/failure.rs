@@ -14,6 +14,22 @@ pub struct Failure {
     errno: Errno,
 }
 
+/// Numbers below 35 are the same on every system.
+impl Errno {
+    pub fn is_lack_of_space(self) -> bool {
+        matches!(self.0, 12 | 27 | 28) || self == Errno::OVER_QUOTA
+    }
+
+    /// Words for the errors that a folder commonly has.
+    fn meaning(self) -> &'static [u8] {
+        match self.0 {
+            1 | 13 | 30 => b", not writable",
+            _ if self.is_lack_of_space() => b", no space",
+            _ => b"",
+        }
+    }
+}
+
 impl Failure {
     pub fn new(cause: &'static CStr) -> Failure {
         Failure::of(cause)(Errno::NONE)

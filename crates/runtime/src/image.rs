@@ -8,7 +8,7 @@ use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use metabol_abi::live::{COUNT_MOVED, Header, Shape, Slot, join_order};
 use metabol_abi::unit::{CELL_COUNT, CELL_SEEN, UnitEntry, cell_size};
 
-use crate::cpu::{PAGE, local_address};
+use crate::cpu::PAGE;
 use crate::os::Errno;
 use crate::os::memory::{Mapping, Pages};
 use crate::text::Text;
@@ -36,15 +36,16 @@ pub struct Image {
     /// Moves the lanes of counting threads to the present live file.
     pub move_lanes: Cell<Option<extern "C" fn()>>,
     pub folder: UnsafeCell<Text>,
+    /// That of the first image stands in for the loader's lock, which dyld does not lend.
+    #[cfg(darwin)]
+    pub lock: crate::lock::Lock,
 }
-
-const _: () = assert!(align_of::<Image>() == PAGE);
 
 impl Image {
     pub const VERSION: u32 = 1;
 
     pub fn this() -> &'static Image {
-        let image = local_address!("__metabol_image") as *const Image;
+        let image = crate::os::loader::image_address() as *const Image;
         // SAFETY: the start object defines it, and zeros are a valid image.
         unsafe { &*image }
     }
@@ -61,8 +62,7 @@ impl Image {
     /// Maps the whole live file.
     pub fn window(&self) -> Result<Window, Errno> {
         let shape = self.shape.get();
-        let whole = Pages { size: shape.file_size() as usize, ..self.header_page() };
-        Ok(Window { mapping: whole.alias()?, shape })
+        Ok(Window { mapping: Mapping::of_live_file(self, &shape)?, shape })
     }
 
     pub fn units(&self) -> &[UnitEntry] {

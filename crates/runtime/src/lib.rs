@@ -1,4 +1,4 @@
-//! The code that instrumented programs carry. Each feature becomes an object of its own.
+//! The code that instrumented programs carry. On Linux, each feature becomes an object of its own.
 //!
 //! It is a guest: it never panics, allocates, changes `errno` or keeps a descriptor, and it needs
 //! no load-time relocation but those of its constructors and of a few weak symbols.
@@ -7,9 +7,13 @@
 // An object that holds one feature leaves the helpers of the others unused.
 #![cfg_attr(not(feature = "default"), allow(unused))]
 
-#[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
+// The build names the system and the processor, as rustc's own target may be only the host.
+#[cfg_attr(not(any(darwin, aarch64)), path = "x86_64/mod.rs")]
+#[cfg_attr(all(aarch64, not(darwin)), path = "aarch64/mod.rs")]
+#[cfg_attr(darwin, path = "darwin/cpu.rs")]
 mod cpu;
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(darwin), path = "linux/mod.rs")]
+#[cfg_attr(darwin, path = "darwin/mod.rs")]
 #[macro_use]
 mod os;
 

@@ -6,7 +6,6 @@ use core::mem::transmute;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 
-use crate::cpu::weak_address;
 use crate::os::thread::keeping_errno;
 
 static DELIVERING: AtomicBool = AtomicBool::new(false);
@@ -51,7 +50,7 @@ fn deliver_queued(place: &AtomicU64) {
 }
 
 fn deliver(id: u64) {
-    let callback = weak_address!("metabol_first_hit");
+    let callback = crate::os::loader::callback_address();
     // SAFETY: that is the type which `metabol.h` gives the function.
     if let Some(callback) = unsafe { transmute::<usize, Option<extern "C" fn(u64)>>(callback) } {
         keeping_errno(|| callback(id));

@@ -8,7 +8,7 @@ use metabol_abi::packed::{Output, Source, Writer};
 use metabol_abi::unit::{CELL_COUNT, CELL_SEEN, UnitEntry};
 
 use crate::image::{Image, Window};
-use crate::os::elf::for_each_image;
+use crate::os::loader::for_each_image;
 use crate::os::process;
 
 /// The most that a number can take.

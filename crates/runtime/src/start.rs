@@ -11,7 +11,7 @@ use metabol_abi::{DEFAULT_FOLDER_PREFIX, build_id};
 use crate::cpu::PAGE;
 use crate::failure::Failure;
 use crate::image::{Image, cells_address, word_count};
-use crate::os::elf::{self, Loaded};
+use crate::os::loader::{self, Loaded};
 use crate::os::process::{self, Environment};
 use crate::store::attach;
 use crate::text::Text;
@@ -23,8 +23,17 @@ const MIN_SLOTS: usize = 16;
 hide!("__metabol_image", "__metabol_start");
 run_in!("init_array", ".00000", at_load);
 
+/// The alignment is for the linker alone: a loader may keep only that of the system's own pages.
+#[cfg_attr(all(aarch64, darwin), repr(align(0x4000)))]
+#[cfg_attr(all(aarch64, not(darwin)), repr(align(0x1_0000)))]
+#[repr(C)]
+struct OwnPages(MaybeUninit<Image>);
+
+const _: () = assert!(align_of::<OwnPages>() == PAGE);
+
 #[unsafe(export_name = "__metabol_image")]
-static mut IMAGE: MaybeUninit<Image> = MaybeUninit::zeroed();
+#[cfg_attr(darwin, unsafe(link_section = "__DATA,__metabol_image1,zerofill"))]
+static mut IMAGE: OwnPages = OwnPages(MaybeUninit::zeroed());
 
 extern "C" fn at_load() {
     start(Environment::current(), false);
@@ -35,14 +44,14 @@ extern "C" fn at_load() {
 #[inline(never)]
 pub extern "C" fn start(environment: Environment, is_first: bool) {
     let image = Image::this();
-    let table = elf::unit_table();
+    let table = loader::unit_table();
     if image.started.swap(true, Relaxed) || table.is_empty() {
         return;
     }
     let mut folder = Text::new();
     let is_default = !find_named_folder(&mut folder, environment, is_first);
     if is_default {
-        folder.bytes(DEFAULT_FOLDER_PREFIX.as_bytes()).decimal(process::user());
+        push_default_folder(&mut folder);
     }
     if !image.folder_chosen.load(Relaxed) {
         // SAFETY: nobody else looks at a folder that was not chosen, until the image is attached.
@@ -59,9 +68,17 @@ pub extern "C" fn start(environment: Environment, is_first: bool) {
     }
 }
 
+fn push_default_folder(folder: &mut Text) {
+    #[cfg(darwin)]
+    if process::push_sandbox_folder(folder) {
+        return;
+    }
+    folder.bytes(DEFAULT_FOLDER_PREFIX.as_bytes()).decimal(process::user());
+}
+
 fn find_named_folder(folder: &mut Text, environment: Environment, is_first: bool) -> bool {
     if !is_first {
-        elf::for_each_image(|other| {
+        loader::for_each_image(|other| {
             if other.folder_chosen.load(Relaxed) {
                 // SAFETY: the loader's lock keeps writers out.
                 folder.clear().bytes(unsafe { &*other.folder.get() }.as_bytes());
@@ -79,7 +96,7 @@ fn find_named_folder(folder: &mut Text, environment: Environment, is_first: bool
 
 /// Fills in the image, if the linker has laid it out as the runtime needs.
 fn describe(image: &Image, table: &'static [u8]) -> Option<()> {
-    let cells = elf::cells()?;
+    let cells = loader::cells()?;
     let count = table.len() / size_of::<UnitEntry>();
     // SAFETY: the section is aligned, and any bytes are a valid entry.
     let units: &[UnitEntry] = unsafe { slice::from_raw_parts(table.as_ptr().cast(), count) };

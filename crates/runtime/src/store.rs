@@ -72,7 +72,7 @@ fn open_sized(folder: &Folder, name: &Text, size: u64) -> Result<File, Failure> 
     }
     let (file, found) = opened?;
     if found == 0 {
-        file.forbid_copy_on_write();
+        file.prepare_for_mapping();
         file.set_size(size).map_err(Failure::of(c"cannot reserve space"))?;
     } else if found != size {
         return Err(Failure::foreign());

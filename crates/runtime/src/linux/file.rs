@@ -41,9 +41,9 @@ impl File {
         _ = unsafe { call(FCHMOD, [self.0, mode as usize]) };
     }
 
-    /// Without this, Btrfs needs new space whenever a page is written again, and a full disk
+    /// Turns off copying on write, with which Btrfs needs space for each write and a full disk
     /// becomes `SIGBUS`. It works on empty files only, and other file systems refuse it.
-    pub fn forbid_copy_on_write(&self) {
+    pub fn prepare_for_mapping(&self) {
         const SET_FLAGS: usize = 0x4008_6602;
         let no_copy_on_write: u64 = 0x80_0000;
         // SAFETY: the kernel reads one integer.

@@ -1,8 +1,11 @@
 //! Mappings.
 
+use metabol_abi::live::Shape;
+
 use super::file::File;
 use super::{Errno, call};
 use crate::cpu::linux::*;
+use crate::image::Image;
 
 const READ: usize = 1;
 const WRITE: usize = 2;
@@ -31,6 +34,11 @@ impl Mapping {
         // SAFETY: the kernel picks an unused address.
         let start = unsafe { map(Pages { start: 0, size }, flags, descriptor, 0) }?;
         Ok(Mapping(Pages { start, size }))
+    }
+
+    /// Maps an attached image's whole live file once more.
+    pub fn of_live_file(image: &Image, shape: &Shape) -> Result<Mapping, Errno> {
+        Pages { size: shape.file_size() as usize, ..image.header_page() }.alias()
     }
 }
 

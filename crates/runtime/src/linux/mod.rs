@@ -4,7 +4,7 @@
 //! sanitizer may have put in place of the C library's functions.
 
 #[macro_use]
-pub mod elf;
+pub mod loader;
 pub mod file;
 pub mod memory;
 #[cfg(feature = "preinit")]
@@ -22,19 +22,7 @@ impl Errno {
     pub const MISSING: Errno = Errno(2);
     pub const NO_PROCESS: Errno = Errno(3);
     pub const TOO_LARGE: Errno = Errno(27);
-
-    pub fn is_lack_of_space(self) -> bool {
-        matches!(self.0, 12 | 27 | 28 | 122)
-    }
-
-    /// Words for the errors that a folder commonly has.
-    pub fn meaning(self) -> &'static [u8] {
-        match self.0 {
-            1 | 13 | 30 => b", not writable",
-            _ if self.is_lack_of_space() => b", no space",
-            _ => b"",
-        }
-    }
+    pub const OVER_QUOTA: Errno = Errno(122);
 }
 
 /// # Safety

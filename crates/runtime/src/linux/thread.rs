@@ -6,6 +6,18 @@ use super::{Errno, call};
 use crate::cpu::linux::*;
 use crate::cpu::weak_address;
 
+#[cfg(feature = "count")]
+core::arch::global_asm!(
+    ".pushsection .tbss,\"awT\",%nobits",
+    ".balign 8",
+    ".globl __metabol_lane",
+    ".hidden __metabol_lane",
+    ".type __metabol_lane,%object",
+    "__metabol_lane: .zero 8",
+    ".size __metabol_lane, 8",
+    ".popsection",
+);
+
 pub fn process_id() -> u32 {
     // SAFETY: it touches no memory.
     unsafe { call(GETPID, []) }.unwrap_or(0) as u32

@@ -1,17 +1,6 @@
-//! The thread-local distance from the cells section to the thread's lane.
+//! Access to the thread-local distance from the cells section to the thread's lane.
 
-use core::arch::{asm, global_asm};
-
-global_asm!(
-    ".pushsection .tbss,\"awT\",@nobits",
-    ".balign 8",
-    ".globl __metabol_lane",
-    ".hidden __metabol_lane",
-    ".type __metabol_lane,@object",
-    "__metabol_lane: .zero 8",
-    ".size __metabol_lane, 8",
-    ".popsection",
-);
+use core::arch::asm;
 
 /// Returns the distance that the calling thread had.
 pub fn replace(distance: isize) -> isize {

@@ -133,8 +133,20 @@ pub fn cells() -> Option<Pages> {
     use crate::cpu::PAGE;
     let start = local_address!("__start_metabol_cells");
     let end = local_address!("__stop_metabol_cells");
-    (start.is_multiple_of(PAGE) && end == local_address!("__metabol_guard"))
+    // A loader may keep only the alignment of the system's own pages, and that is enough.
+    let linked_at = start.wrapping_sub(Loaded::this().bias);
+    (linked_at.is_multiple_of(PAGE) && end == local_address!("__metabol_guard"))
         .then(|| Pages { start, size: (end - start).next_multiple_of(PAGE) })
+}
+
+pub fn image_address() -> usize {
+    local_address!("__metabol_image")
+}
+
+/// That of the program's `metabol_first_hit`, or 0.
+#[cfg(feature = "notify")]
+pub fn callback_address() -> usize {
+    weak_address!("metabol_first_hit")
 }
 
 pub fn unit_table() -> &'static [u8] {
