@@ -18,8 +18,9 @@ const HOST_LINES: [&str; 5] = [
     // These ask for the host's hardening notes.
     "!llvm.module.flags",
 ];
-const HOST_ATTRIBUTES: [&str; 4] =
-    ["\"target-cpu\"", "\"target-features\"", "\"frame-pointer\"", "nonlazybind"];
+/// Code that is optimised for size calls `memcpy`, which a program or a sanitizer may replace.
+const DROPPED_ATTRIBUTES: [&str; 6] =
+    ["\"target-cpu", "\"target-features", "\"frame-pointer", "nonlazybind", "minsize", "optsize"];
 
 const APPLE_ATTRIBUTES: &str = r#""frame-pointer"="non-leaf""#;
 const LINUX_ATTRIBUTES: &str = r#""branch-target-enforcement" "sign-return-address"="non-leaf""#;
@@ -30,7 +31,8 @@ pub fn compile(ir: &Path, target: &str, is_apple: bool, output: &Path) -> Result
     rewrite(ir, |line| match line.strip_suffix(" }") {
         _ if HOST_LINES.iter().any(|start| line.starts_with(start)) => None,
         Some(group) if line.starts_with("attributes #") => {
-            let is_portable = |word: &&str| !HOST_ATTRIBUTES.iter().any(|it| word.starts_with(it));
+            let is_portable =
+                |word: &&str| !DROPPED_ATTRIBUTES.iter().any(|it| word.starts_with(it));
             let kept: Vec<_> = group.split(' ').filter(is_portable).collect();
             Some(format!("{} {attributes} }}", kept.join(" ")))
         }
@@ -41,6 +43,8 @@ pub fn compile(ir: &Path, target: &str, is_apple: bool, output: &Path) -> Result
     let mut clang = Command::new(COMPILERS.into_iter().find(runs).ok_or("clang-22 is missing")?);
     clang.args(["-target", target, "-O2", "-fPIC", "-w", "-Xclang", "-disable-llvm-passes"]);
     clang.args(if is_apple { &["-S"][..] } else { &["-c", "-ffunction-sections"] });
+    // Outlined atomics would need the compiler's own library.
+    clang.arg("-mno-outline-atomics");
     crate::run(clang.arg(ir).arg("-o").arg(output))?;
     if !is_apple {
         return Ok(());

@@ -2,6 +2,7 @@
 
 pub mod support;
 
+mod aarch64;
 mod baseline;
 mod build;
 mod cache;
