@@ -63,6 +63,10 @@ impl Build<'_> {
     }
 
     fn review(&self, did_work: bool) -> Result<Option<String>> {
+        let cleans = |word: &OsString| word.as_encoded_bytes().ends_with(b"clean");
+        if !did_work && self.command.last().is_some_and(cleans) {
+            return Ok(None);
+        }
         let folder = BuildFolder::of(self.command);
         folder.check_configuration(self.options)?;
         let products = folder.products();

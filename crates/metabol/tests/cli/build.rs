@@ -85,6 +85,7 @@ fn a_build_that_goes_round_the_launcher_is_told_of() {
     assert!(partly.contains("compiled without metabol: ./main.o"), "{partly}");
     let error = project.error("rm *.o app; metabol build -- make CC=$(command -v gcc)");
     assert!(error.contains("by a full path"), "{error}");
+    quietly(&project, "printf 'clean:\\n\\trm app\\n' >> Makefile; metabol build -- make clean");
     assert_eq!(project.try_sh("metabol build -- sh -c 'exit 7'").status, Some(7));
     assert!(project.error("CC=true metabol build -- make").contains("is not clang"));
 }
