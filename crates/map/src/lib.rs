@@ -9,5 +9,5 @@ mod unit;
 
 pub use codec::{Entry, Frame, MapError, frames};
 pub use day::Day;
-pub use link::{Link, PlainInput};
+pub use link::{Link, PlainInput, RUST_OBJECT};
 pub use unit::*;

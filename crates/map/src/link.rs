@@ -17,3 +17,13 @@ pub struct PlainInput {
     /// It was compiled from C alone, so it holds no function of [`crate::Linkage::Shared`].
     pub only_c: bool,
 }
+
+/// How the name of every object file from rustc ends.
+pub const RUST_OBJECT: &str = ".rcgu.o";
+
+impl PlainInput {
+    /// Only Rust code can hold a copy of a Rust function.
+    pub fn is_rust(&self) -> bool {
+        self.name.ends_with(".rlib") || self.name.contains(RUST_OBJECT)
+    }
+}

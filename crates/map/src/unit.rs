@@ -20,6 +20,7 @@ pub struct FileId(pub u32);
 pub struct SiteId(pub u32);
 
 /// What names a function across units and releases: its symbol, plus its file if it is internal.
+/// For Rust it is the path and the file, which instantiations may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FunctionKey(pub u64);
 
@@ -152,8 +153,10 @@ impl Unit {
 
     pub fn key(&self, function: &Function) -> FunctionKey {
         let mut hasher = Xxh3::new();
-        hasher.update(function.symbol.as_bytes());
-        if function.linkage == Linkage::Internal {
+        // A Rust function's hashes and linkage change with the build.
+        let rust_name = metabol_names::stable_rust_name(&function.symbol);
+        hasher.update(rust_name.as_ref().unwrap_or(&function.symbol).as_bytes());
+        if function.linkage == Linkage::Internal || rust_name.is_some() {
             hasher.update(b"\0");
             hasher.update(&self.file(function.place.file).path);
         }

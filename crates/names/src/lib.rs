@@ -4,6 +4,8 @@
 
 mod itanium;
 mod objc;
+#[cfg(feature = "swift")]
+mod swift;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Name {
@@ -40,6 +42,10 @@ pub fn full_name(symbol: &str) -> String {
 fn read(symbol: &str, as_cpp: fn(&str) -> Option<Name>) -> Name {
     let symbol = symbol.strip_prefix('\x01').unwrap_or(symbol);
     if SWIFT_PREFIXES.iter().any(|prefix| symbol.starts_with(prefix)) {
+        #[cfg(feature = "swift")]
+        if let Some(name) = swift::demangle(symbol) {
+            return name;
+        }
         return Name::plain(symbol, Language::Swift);
     }
     objc::block(symbol)
@@ -71,6 +77,16 @@ impl Language {
             Language::Rust => "rust",
         }
     }
+}
+
+/// What stays of a Rust symbol from build to build: its path, without hashes.
+pub fn stable_rust_name(symbol: &str) -> Option<String> {
+    rust(symbol).map(|name| name.full)
+}
+
+/// It is quick, as it does not demangle. The body of an `async fn` is a closure too.
+pub fn is_rust_closure(symbol: &str) -> bool {
+    symbol.starts_with("_RNC") || symbol.contains("closure$u7d$$u7d$17h")
 }
 
 fn rust(symbol: &str) -> Option<Name> {

@@ -16,7 +16,7 @@ const NAMES: &[(&str, &str, Language)] = &[
     ("__main_block_invoke", "block in main", Closure),
     ("__12-[Door open]_block_invoke_2", "block 2 in -[Door open]", Closure),
     ("___ZN2ns3addEii_block_invoke", "block in ns::add", Closure),
-    ("$s4main3fooyyF", "$s4main3fooyyF", Swift),
+    ("$s4main3fooyyF", if cfg!(feature = "swift") { "foo" } else { "$s4main3fooyyF" }, Swift),
     ("_ZN3app4main17h05af221e174051e9E", "app::main", Rust),
     (
         "_ZN3app4main28_$u7b$$u7b$closure$u7d$$u7d$17h05af221e174051e9E",

@@ -5,6 +5,7 @@
 mod body_hash;
 mod effects;
 mod optimised;
+mod rust;
 mod sources;
 mod survey;
 
@@ -30,12 +31,12 @@ const OPT_IN: &[u8] = b"metabol:watch";
 const OPT_OUT: &[u8] = b"metabol:ignore";
 
 pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
-    let mut sources = Sources::new(module, settings);
+    let mut sources = Sources::new(module, settings)?;
     let functions = project_functions(module, &mut sources);
     let scopes = Scopes::new(module, settings)?;
     let mut effects = Effects::new(functions.iter().map(|(function, _)| *function));
     let mut hasher = BodyHasher::default();
-    let optimised = Optimised::detect(module);
+    let optimised = Optimised::detect(module, &mut sources);
 
     let mut unit = Unit { record: settings.record, ..Unit::default() };
     for &(function, place) in &functions {
@@ -47,7 +48,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
             .into_owned();
         let Survey { mut graph, lines, worth } =
             Survey::new(function, &mut sources, &mut effects, optimised.is_some());
-        let is_evaluable = symbol.starts_with('_') && sources.is_declared_constant(place);
+        let is_evaluable = sources.may_be_evaluated(&symbol, place);
         let is_inlined = optimised.as_ref().is_some_and(|module| module.may_have_inlined(function));
         let scope = scopes.of(function, &symbol, place.file, &sources);
         if scope == Scope::Watched {
@@ -69,7 +70,11 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
         });
     }
     doubt_constant_lambdas(&mut unit.functions);
-    unit.unwatched_copies = unwatched_copies(module, &mut sources);
+    let is_rust = sources.is_rust;
+    // The launcher has every crate agree on which files are the project's.
+    if !is_rust {
+        unit.unwatched_copies = unwatched_copies(module, &mut sources);
+    }
     unit.files = sources.into_files();
     if let Some(path) = &settings.baseline {
         skip_known(&mut unit, &Baseline::open(path)?)?;
@@ -95,7 +100,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
             .filter(|function| !is_foreign(function))
             .for_each(|function| marker.admit_effects(function));
     }
-    if settings.drop_lines && module.tracks_lines_only() {
+    if settings.drop_lines && (is_rust || module.tracks_lines_only()) {
         module.strip_debug_info();
     }
     Ok(unit)
@@ -107,13 +112,15 @@ fn project_functions<'m>(
     sources: &mut Sources<'m>,
 ) -> Vec<(Function<'m>, Line)> {
     let has_lines = module.definitions().any(|function| function.subprogram().is_some());
+    let is_rust = sources.is_rust;
     let mut place = |function: Function<'m>| match function.subprogram() {
+        _ if is_rust && rust::is_shim(function.name()) => None,
         Some(subprogram) => Some(Line {
             file: sources.project_file(subprogram.file()?)?,
             number: subprogram.line(),
         }),
         // Among functions that have lines, one without is the compiler's own or is `nodebug`.
-        None => (!has_lines).then_some(Line { file: sources::COMPILED, number: 0 }),
+        None => (!has_lines && !is_rust).then_some(Line { file: sources::COMPILED, number: 0 }),
     };
     module.definitions().filter_map(|function| Some((function, place(function)?))).collect()
 }

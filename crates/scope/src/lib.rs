@@ -59,6 +59,11 @@ impl Lists {
         Ok(Self { allow, ignore: load(ignore)? })
     }
 
+    /// Whether a `src:` entry of an allowlist matches the path.
+    pub fn allows_file(&self, path: &Path) -> bool {
+        self.allow.as_ref().is_some_and(|list| list.files.listed.last_for_file(&[path]).is_some())
+    }
+
     pub fn watches(&self, candidate: &Candidate) -> bool {
         let name = LazyCell::new(|| metabol_names::demangle(candidate.symbol));
         let name = || &*name;

@@ -32,6 +32,8 @@ pub struct Settings {
     /// Folders of code that is not the project's, beside `/usr/include`, `/usr/local/include` and
     /// `/usr/lib`: the toolchain, the sysroot and each `-isystem`.
     pub system_folders: Vec<PathBuf>,
+    /// A file that lists, with NUL between them, the real folders of packages that are not watched.
+    pub dependencies: Option<PathBuf>,
     /// Each `-ffile-prefix-map` or `-fdebug-prefix-map`, as the real prefix and its replacement.
     pub prefix_maps: Vec<(PathBuf, PathBuf)>,
     /// The compiler goes straight on to machine code: there is no LTO, and no bitcode is written.

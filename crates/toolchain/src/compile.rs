@@ -59,11 +59,26 @@ impl Compilation {
         for file in option_files(options) {
             flags.extend(["-Xclang".into(), joined("-fdepfile-entry=", file)]);
         }
-        let settings = settings(options, compiler, invocation, &folder)
-            .to_json()
-            .context("the paths of the lists, the baseline and the root must be UTF-8")?;
+        let settings = json(&settings(options, compiler, invocation, &folder))?;
         Ok(Self { plugin, flags, settings, fingerprint })
     }
+
+    /// The settings alone, after the same checks, for a tool that takes other flags than clang's.
+    pub fn settings(
+        cache: &Cache,
+        compiler: &Compiler,
+        options: &Settings,
+        invocation: &Invocation,
+    ) -> Result<String> {
+        check_probe(options, compiler)?;
+        let folder = env::current_dir().context("cannot find the current folder")?;
+        fingerprint(cache, options, invocation, &folder)?;
+        json(&settings(options, compiler, invocation, &folder))
+    }
+}
+
+fn json(settings: &Settings) -> Result<String> {
+    settings.to_json().context("the paths of the lists, the baseline and the root must be UTF-8")
 }
 
 /// The lists, the baseline and `metabol.toml`.
@@ -129,7 +144,7 @@ fn spellings(path: &Path) -> [PathBuf; 2] {
 }
 
 /// It leaves out where the project is, so that two checkouts can share a compiler cache.
-fn fingerprint(
+pub fn fingerprint(
     cache: &Cache,
     options: &Settings,
     job: &Invocation,

@@ -14,12 +14,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ccache, launch, response};
 
-const SUPPORTED: RangeInclusive<u32> = 19..=23;
+pub const SUPPORTED: RangeInclusive<u32> = 19..=23;
 const FORMAT: &[u8] = b"1";
 pub const ADVICE: &str = "metabol needs clang 19 to 23 from LLVM. On Debian or Ubuntu, run \
                       `apt install clang-22 llvm-22-dev`, then use CC=\"metabol cc clang-22\"";
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Compiler {
     /// The first line of `--version`.
     pub version: String,

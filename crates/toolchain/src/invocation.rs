@@ -119,6 +119,11 @@ impl Invocation {
         this
     }
 
+    /// A compilation by another front end, whose IR may be optimised again.
+    pub fn of_guest(prefix_maps: &[(PathBuf, PathBuf)], uses_lines: bool) -> Self {
+        Self { prefix_maps: prefix_maps.into(), uses_lines, keeps_bitcode: true, ..Self::default() }
+    }
+
     pub fn compiles(&self) -> bool {
         !self.needs_no_help && !self.sources.is_empty()
     }

@@ -13,7 +13,7 @@ use crate::compile::Compilation;
 use crate::compiler::Compiler;
 use crate::invocation::Invocation;
 use crate::link::{self, LinkFlags, LinkerLine};
-use crate::{ccache, response};
+use crate::{ccache, response, rust, swift};
 
 /// Set for the compiler, so that a wrapper that calls the launcher again adds nothing twice.
 pub const LAUNCHED: &str = "METABOL_LAUNCHED";
@@ -23,8 +23,8 @@ pub struct Job<'a> {
     /// The compiler, after any wrapper such as ccache.
     program: &'a [OsString],
     first: Vec<OsString>,
-    last: Vec<OsString>,
-    settings: Option<String>,
+    pub last: Vec<OsString>,
+    pub settings: Option<String>,
 }
 
 /// Runs `command`, a compiler and its arguments. Paths in `options` may be relative.
@@ -33,9 +33,16 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
     let compiler_at = command.iter().position(|word| !ccache::is_wrapper(word));
     let (program, given) = command.split_at(compiler_at.context("no compiler is named")? + 1);
     let name = &program[program.len() - 1];
-    let mut job = Job { program, first: Vec::new(), last: Vec::new(), settings: None };
+    let mut job = Job::new(program);
     if std::env::var_os(LAUNCHED).is_some() || Path::new(name).ends_with("metabol") {
         return Err(job.failure(Command::new(&command[0]).args(&command[1..]).exec()));
+    }
+    if rust::is_linking() {
+        return rust::link(command);
+    } else if let Some(rustc) = rust::program(command) {
+        return rust::launch(options, rustc, &command[rustc.len()..]);
+    } else if swift::is_swiftc(name) {
+        return swift::launch(options, program, given);
     }
 
     let expansion = response::expand(given)?;
@@ -48,6 +55,7 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
         crate::wrap::note_work();
     }
     if invocation.compiles() {
+        let options = &rust::adapt_to_build_script(&cache, options, &invocation.sources)?;
         let compilation = Compilation::prepare(&cache, &compiler, options, &invocation)?;
         job.first.push("--start-no-unused-arguments".into());
         job.first.extend_from_slice(&compilation.flags);
@@ -59,19 +67,9 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
     }
     if invocation.links() && !is_preprocessor(name) && !lacks_its_files(&invocation) {
         let line = LinkerLine::parse(&response::expand(&invocation.linker_words)?.words);
-        let flags = LinkFlags::prepare(&cache, &compiler, &line)?;
-        // Through -Xlinker, a file is out of reach of the user's `-x LANGUAGE`.
-        let for_linker = |word: OsString| ["-Xlinker".into(), word];
-        job.first.extend(flags.first.into_iter().flat_map(for_linker));
-        job.last = match invocation.has_separator {
-            true => flags.last,
-            false => flags.last.into_iter().flat_map(for_linker).collect(),
-        };
-        if !line.is_partial && !invocation.is_dry_run {
-            return link::run(&job, given, &expansion.words, &invocation, &line);
-        }
+        return job.link(&cache, &compiler, given, &expansion.words, &invocation, &line);
     }
-    Err(job.failure(job.command(given).exec()))
+    Err(job.exec(given))
 }
 
 /// The source files that `command` compiles.
@@ -79,7 +77,40 @@ pub fn sources(command: &[OsString]) -> Vec<PathBuf> {
     Invocation::parse(&response::peek(command)).sources
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    pub fn new(program: &'a [OsString]) -> Self {
+        Job { program, first: Vec::new(), last: Vec::new(), settings: None }
+    }
+
+    /// Runs it as a link. `expanded` is `given` without its response files.
+    pub fn link(
+        mut self,
+        cache: &Cache,
+        compiler: &Compiler,
+        given: &[OsString],
+        expanded: &[OsString],
+        invocation: &Invocation,
+        line: &LinkerLine,
+    ) -> Result<ExitCode> {
+        let flags = LinkFlags::prepare(cache, compiler, line)?;
+        // Through -Xlinker, a file is out of reach of the user's `-x LANGUAGE`.
+        let for_linker = |word: OsString| ["-Xlinker".into(), word];
+        self.first.extend(flags.first.into_iter().flat_map(for_linker));
+        self.last.extend(match invocation.has_separator {
+            true => flags.last,
+            false => flags.last.into_iter().flat_map(for_linker).collect(),
+        });
+        if line.is_partial || invocation.is_dry_run {
+            return Err(self.exec(given));
+        }
+        link::run(&self, given, expanded, invocation, line)
+    }
+
+    /// Hands the process over to the compiler. It returns only if that fails.
+    pub fn exec(&self, words: &[OsString]) -> anyhow::Error {
+        self.failure(self.command(words).exec())
+    }
+
     pub fn command(&self, words: &[OsString]) -> Command {
         let mut command = Command::new(&self.program[0]);
         command.args(&self.program[1..]).args(&self.first).args(words).args(&self.last);

@@ -15,7 +15,8 @@ use anyhow::Result;
 use metabol_cache::Cache;
 use metabol_map::Link;
 
-pub use self::line::LinkerLine;
+pub use self::inspect::is_bitcode;
+pub use self::line::{Input, LinkerLine};
 use crate::compile::joined;
 use crate::compiler::Compiler;
 use crate::invocation::{Invocation, arguments, split_commas};

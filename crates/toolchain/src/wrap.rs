@@ -52,6 +52,8 @@ impl Build<'_> {
             .args(self.command[1..].iter().map(pin))
             .envs(stand_ins.environment()?)
             .env(WITNESS, &witness);
+        // Cargo must ask for rustc's version each time, as the answer covers the lists' contents.
+        command.env("CARGO_CACHE_RUSTC_INFO", "0");
         let status = process::run(&mut command)
             .with_context(|| format!("cannot run {}", self.command[0].display()))?;
         let did_work = witness.exists();

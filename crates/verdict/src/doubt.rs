@@ -1,6 +1,6 @@
 //! The ways in which a binary's code can run and leave no trace in its cells.
 
-use metabol_map::{Link, Linkage, SourceFile, SymbolHash};
+use metabol_map::{Link, Linkage, PlainInput, SourceFile, SymbolHash};
 use rustc_hash::FxHashSet;
 
 use crate::observe::FunctionCopy;
@@ -62,6 +62,11 @@ impl Binary {
             Some(link) if link.plain_inputs.is_empty() => return None,
             Some(link) => (Doubt::PlainInputs, link.plain_inputs.iter().all(|input| input.only_c)),
         };
+        if files[copy.place.file as usize].path.ends_with(b".rs") {
+            // Any Rust function may be inlined into the crates that use it.
+            let has_rust = |link: &Link| link.plain_inputs.iter().any(PlainInput::is_rust);
+            return self.link.as_ref().is_none_or(has_rust).then_some(doubt);
+        }
         let in_header = copy.place.file != 0 && is_header(&files[copy.place.file as usize].path);
         (in_header || copy.linkage == Linkage::Shared && !only_c).then_some(doubt)
     }

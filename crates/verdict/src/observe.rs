@@ -59,6 +59,9 @@ pub fn observe(unit: Unit, cells: Option<&[u64]>) -> ObservedUnit {
         if let Some(doubt) = own_doubt(function) {
             body.raise(Status::Unobserved(doubt));
         }
+        if metabol_names::is_rust_closure(&function.symbol) {
+            leave_first_line(&mut body, place(function.place));
+        }
         let structor = metabol_names::structor(&function.symbol);
         let variant = structor.as_ref().map(|shared| Variant::of(&function.symbol, shared));
         FunctionCopy {
@@ -141,6 +144,14 @@ fn blocks(graph: &[Node], probed: &[Verdict], counted: Option<&[u64]>) -> Box<[B
         Block { status, count }
     };
     infer(graph, probed).into_iter().enumerate().map(block).collect()
+}
+
+/// Making a closure takes no instruction, so its first line may have run though it never did.
+fn leave_first_line(body: &mut Body, first: Place) {
+    let is_told = |&(line, block): &(Place, u32)| {
+        line != first || body.blocks[block as usize].status != Status::Dead
+    };
+    body.lines = body.lines.iter().copied().filter(is_told).collect();
 }
 
 fn own_doubt(function: &metabol_map::Function) -> Option<Doubt> {

@@ -28,6 +28,7 @@ mod completions;
 mod doctor;
 mod flags;
 mod header;
+mod ir;
 mod merge;
 mod names;
 mod reading;
@@ -41,6 +42,7 @@ commands! {
     Show(show),
     Merge(merge),
     Baseline(baseline),
+    Ir(ir),
     Names(names),
     Flags(flags),
     Header(header),

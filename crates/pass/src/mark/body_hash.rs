@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use bstr::ByteSlice;
 use metabol_llvm::{Function, Instruction, Linkage, Value};
+use metabol_names::stable_rust_name;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
@@ -69,6 +70,9 @@ impl<'m> BodyHasher<'m> {
         if let Some(&known) = self.constants.get(&value) {
             return known;
         }
+        if super::rust::is_location(value) {
+            return POSITION;
+        }
         // A constant may lead back to itself.
         self.constants.insert(value, 0);
         let hash = match value.as_global() {
@@ -76,7 +80,10 @@ impl<'m> BodyHasher<'m> {
             Some(global) if global.linkage() == Linkage::Private => {
                 global.initializer().map_or(0, |contents| self.constant(contents, depth + 1))
             }
-            Some(global) => xxh3_64(global.name()),
+            Some(global) => match global.name().to_str().ok().and_then(stable_rust_name) {
+                Some(name) => xxh3_64(name.as_bytes()),
+                None => xxh3_64(global.name()),
+            },
             None if value.operand_count() > 0 => value.operands().fold(0u64, |hash, part| {
                 xxh3_64(&(hash.rotate_left(1) ^ self.constant(part, depth + 1)).to_le_bytes())
             }),

@@ -6,6 +6,7 @@
 use metabol_llvm::{Attribute, Function, Instruction, Module, Subprogram};
 use rustc_hash::FxHashSet;
 
+use super::sources::Sources;
 use crate::groups::Layout;
 
 pub struct Optimised<'m> {
@@ -14,7 +15,7 @@ pub struct Optimised<'m> {
 
 impl<'m> Optimised<'m> {
     /// `None` for IR that is fresh from a front end.
-    pub fn detect(module: &'m Module) -> Option<Self> {
+    pub fn detect(module: &'m Module, sources: &mut Sources<'m>) -> Option<Self> {
         let locations =
             module.definitions().flat_map(Function::instructions).filter_map(Instruction::location);
         let mut inlined = FxHashSet::default();
@@ -23,6 +24,10 @@ impl<'m> Optimised<'m> {
                 inlined.insert(location.subprogram());
                 location = call;
             }
+        }
+        if sources.is_rust {
+            // Libraries come with their own functions inlined into each other.
+            inlined.retain(|own| own.file().and_then(|file| sources.project_file(file)).is_some());
         }
         // Clang words a trap's reason as a call that it inlined.
         let has_inlining = inlined.iter().any(|subprogram| !subprogram.is_artificial());

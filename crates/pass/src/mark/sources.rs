@@ -4,12 +4,15 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use metabol_llvm::{File, Module};
 use metabol_map::{FileId, Line, SourceFile, source_digest};
 use metabol_settings::Settings;
 use metabol_settings::paths::{project_root, resolve};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rust;
 
 /// The file that was compiled.
 pub const COMPILED: FileId = FileId(0);
@@ -19,6 +22,8 @@ const SYSTEM_FOLDERS: [&str; 3] = ["/usr/include", "/usr/local/include", "/usr/l
 const SPECIFIER_LINES: u32 = 4;
 
 pub struct Sources<'m> {
+    pub is_rust: bool,
+    dependencies: FxHashSet<PathBuf>,
     working_folder: PathBuf,
     root: PathBuf,
     system_folders: Vec<PathBuf>,
@@ -36,7 +41,7 @@ struct Source {
 }
 
 impl<'m> Sources<'m> {
-    pub fn new(module: &'m Module, settings: &Settings) -> Self {
+    pub fn new(module: &'m Module, settings: &Settings) -> Result<Self> {
         let working_folder = std::env::current_dir().unwrap_or_default();
         let as_given = path(module.source_file_name());
         let compiled = resolve(&working_folder.join(as_given));
@@ -46,7 +51,12 @@ impl<'m> Sources<'m> {
             .iter()
             .map(Path::new)
             .chain(settings.system_folders.iter().map(PathBuf::as_path));
+        let dependencies = settings.dependencies.as_ref().map(std::fs::read).transpose();
+        let dependencies = dependencies.context("cannot read the list of dependencies")?;
+        let dependencies = dependencies.iter().flat_map(|list| list.split_str("\0"));
         let mut sources = Sources {
+            is_rust: rust::made(module),
+            dependencies: dependencies.map(|folder| path(folder).to_owned()).collect(),
             root: resolve(&working_folder.join(root)),
             system_folders: system_folders
                 .map(resolve)
@@ -58,7 +68,7 @@ impl<'m> Sources<'m> {
             files: Vec::new(),
         };
         sources.add(as_given, compiled);
-        sources
+        Ok(sources)
     }
 
     /// `None` for a file of the toolchain or the system.
@@ -67,7 +77,9 @@ impl<'m> Sources<'m> {
             return id;
         }
         let absolute = self.locate(&path(file.directory()).join(path(file.name())));
-        let is_system = self.system_folders.iter().any(|folder| absolute.starts_with(folder));
+        let is_system = self.system_folders.iter().any(|folder| absolute.starts_with(folder))
+            || absolute.ancestors().any(|folder| self.dependencies.contains(folder))
+            || self.is_rust && rust::is_standard_library(&absolute);
         let id = (!is_system).then(|| self.add(path(file.name()), absolute));
         self.ids.insert(file, id);
         id
@@ -92,7 +104,7 @@ impl<'m> Sources<'m> {
         let in_map = match absolute.strip_prefix(&self.root) {
             Ok(inside) => inside.to_owned(),
             // A path that was relative stays so, or two build folders would give different objects.
-            Err(_) if as_given.is_relative() => {
+            Err(_) if as_given.is_relative() && !self.is_rust => {
                 pathdiff::diff_paths(&absolute, &self.root).unwrap_or(absolute.clone())
             }
             Err(_) => absolute.clone(),
@@ -120,9 +132,20 @@ impl<'m> Sources<'m> {
         source.text.as_ref()?[start..].lines().next()
     }
 
-    /// Whether the function named on this line is `constexpr` or `const fn`, which IR does not
-    /// record. Macros such as `FMT_CONSTEXPR` count too.
-    pub fn is_declared_constant(&self, place: Line) -> bool {
+    /// Whether the compiler may do the work of the function named on this line by itself. IR does
+    /// not record that.
+    pub fn may_be_evaluated(&self, symbol: &str, place: Line) -> bool {
+        if self.is_rust {
+            !rust::runs_only_when_called(symbol, self.line_text(place).unwrap_or_default())
+        } else if symbol.starts_with('$') {
+            self.has_specifier(place, &["@_transparent", "@inline(__always)", "@inline(always)"])
+        } else {
+            // Macros such as `FMT_CONSTEXPR` count too.
+            symbol.starts_with('_') && self.has_specifier(place, &["constexpr"])
+        }
+    }
+
+    fn has_specifier(&self, place: Line, specifiers: &[&str]) -> bool {
         let earlier = (1..=SPECIFIER_LINES)
             .map_while(|back| {
                 self.line_text(Line { number: place.number.checked_sub(back)?, ..place })
@@ -136,7 +159,7 @@ impl<'m> Sources<'m> {
         self.line_text(place).is_some_and(is_comparison)
             || self.line_text(place).into_iter().chain(earlier).any(|text| {
                 let text = text.to_ascii_lowercase().replace("if constexpr", "");
-                ["constexpr", "const fn", "const unsafe fn"].iter().any(|it| text.contains_str(it))
+                specifiers.iter().any(|it| text.contains_str(it))
             })
     }
 

@@ -66,6 +66,9 @@ impl Survey {
             survey.lines.push(lines);
         }
         survey.share_lines_with_empty_arms(&layout, sources);
+        if sources.is_rust {
+            super::rust::share_opening_lines(&mut survey.lines, &layout.graph, sources);
+        }
         if is_optimised {
             survey.keep_pinned_lines(function, sources);
         }
@@ -121,7 +124,8 @@ fn own_line<'m>(instruction: Instruction<'m>, sources: &mut Sources<'m>) -> Opti
     let counts = if is_jump {
         !word.is_empty() && !STRUCTURE_KEYWORDS.contains(&word)
     } else {
-        !text.starts_with(b"}")
+        // Rust puts only the early return at a `?`, and the test at the start of the expression.
+        !(text.starts_with(b"}") || sources.is_rust && text.starts_with(b"?"))
     };
     counts.then_some(line)
 }

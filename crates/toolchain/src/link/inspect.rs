@@ -10,7 +10,7 @@ use std::path::Path;
 use memchr::memmem;
 use memmap2::Mmap;
 use metabol_abi::unit::{CELLS_SYMBOL_PREFIX, MAP_SECTION, UNITS_SECTION};
-use metabol_map::{Entry, PlainInput};
+use metabol_map::{Entry, PlainInput, RUST_OBJECT};
 use object::read::archive::ArchiveFile;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
@@ -23,7 +23,19 @@ pub fn file(path: &Path, plain: &mut Vec<PlainInput>) {
     let Ok(archive) = ArchiveFile::parse(&*bytes) else {
         return code(name, &bytes, plain);
     };
-    for member in archive.members().map_while(Result::ok) {
+    let is_rust = |name: &[u8]| name.ends_with(RUST_OBJECT.as_bytes());
+    // A Rust static library holds all its dependencies. If the launcher compiled its own crate, it
+    // passed over only those that can hold no watched code. The launcher for rustc judges rlibs.
+    let own_crate = name.trim_start_matches("lib").split(['.', '-']).next().unwrap_or_default();
+    let is_vouched_for = name.ends_with(".rlib")
+        || archive.members().map_while(Result::ok).any(|member| {
+            is_rust(member.name())
+                && member.name().split(|byte| b".-".contains(byte)).next()
+                    == Some(own_crate.as_bytes())
+                && member.data(&*bytes).is_ok_and(crate::guest::is_instrumented)
+        });
+    let members = archive.members().map_while(Result::ok);
+    for member in members.filter(|member| !(is_vouched_for && is_rust(member.name()))) {
         let member_path = Path::new(OsStr::from_bytes(member.name()));
         let name = format!("{name}({})", file_name(member_path));
         if !member.is_thin() {
@@ -66,7 +78,7 @@ fn code(name: String, bytes: &[u8], plain: &mut Vec<PlainInput>) {
             origin => origin == Origin::C,
         },
         // Bitcode keeps the names of its symbols as plain bytes.
-        Err(_) if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) => {
+        Err(_) if is_bitcode(bytes) => {
             if holds(CELLS_SYMBOL_PREFIX) {
                 return;
             }
@@ -77,6 +89,10 @@ fn code(name: String, bytes: &[u8], plain: &mut Vec<PlainInput>) {
         Err(_) => return,
     };
     plain.push(PlainInput { name, only_c });
+}
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic))
 }
 
 fn is_instrumented(object: &object::File) -> bool {

@@ -11,6 +11,8 @@ const WITH_VALUE: &str = "F I Map R T auxiliary dynamic-linker e exclude-libs f 
 #[derive(Debug, Default)]
 pub struct LinkerLine {
     pub inputs: Vec<Input>,
+    /// Inputs that the front end knows to have skipped the pass.
+    pub known_plain: Vec<metabol_map::PlainInput>,
     pub folders: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     /// The output is an object for a later link.

@@ -20,7 +20,7 @@ pub fn plain_inputs(compiler: &Compiler, line: &LinkerLine) -> Vec<PlainInput> {
     let mut folders = line.folders.clone();
     folders.extend(env::var_os("LIBRARY_PATH").iter().flat_map(env::split_paths));
     let system = system_folders(compiler);
-    let (mut seen, mut plain) = (HashSet::new(), Vec::new());
+    let (mut seen, mut plain) = (HashSet::new(), line.known_plain.clone());
     for input in &line.inputs {
         let path = match input {
             Input::File(path) => Some(path.clone()),
