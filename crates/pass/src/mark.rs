@@ -36,7 +36,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
     let scopes = Scopes::new(module, settings)?;
     let mut effects = Effects::new(functions.iter().map(|(function, _)| *function));
     let mut hasher = BodyHasher::default();
-    let optimised = Optimised::detect(module, &mut sources);
+    let optimised = Optimised::detect(module, &mut sources, settings);
 
     let mut unit = Unit { record: settings.record, ..Unit::default() };
     for &(function, place) in &functions {

@@ -39,11 +39,12 @@ const FAITHFUL: [&str; 3] =
 
 /// The words that start rustc: any wrapper such as `clippy-driver`, rustc, and any `+toolchain`.
 pub fn program(command: &[OsString]) -> Option<&[OsString]> {
-    let is_rustc = |word: &OsString| {
-        let name = Path::new(word).file_name().and_then(OsStr::to_str).unwrap_or_default();
-        name == "rustc" || name.starts_with("rustc-") && !name.ends_with(".c")
+    let name = |at: usize| Path::new(command.get(at)?).file_name().and_then(OsStr::to_str);
+    let end = match (name(0)?, name(1)) {
+        (first, _) if first == "rustc" || first.starts_with("rustc-") => 1,
+        (_, Some("rustc")) => 2,
+        _ => return None,
     };
-    let end = command.iter().take(2).position(is_rustc)? + 1;
     let has_toolchain = command.get(end).is_some_and(|w| w.as_encoded_bytes().starts_with(b"+"));
     Some(&command[..end + usize::from(has_toolchain)])
 }

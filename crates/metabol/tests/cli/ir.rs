@@ -82,3 +82,13 @@ fn invalid_ir_is_explained() {
         assert!(!project.path("out.bc").exists());
     }
 }
+
+#[test]
+fn optimised_rust_may_have_been_inlined_into_other_crates() {
+    let project = Project::new(&[("main.c", "int main(void) {}")]);
+    project.write("lib.rs", "pub fn call(f: fn()) {\n    f();\n}\n");
+    let report = project.sh("rustc -O -g -Cpanic=abort --crate-type=lib --emit=llvm-bc lib.rs
+         metabol ir instrument lib.bc -o out.bc; $CC -w main.c out.bc -o app; ./app
+         metabol report --format json app");
+    assert!(report.contains("inlined-early"), "{report}");
+}

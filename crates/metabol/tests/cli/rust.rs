@@ -219,3 +219,64 @@ fn an_unsupported_rustc_is_refused() {
         assert!(error.contains(advice), "{error}");
     }
 }
+
+/// A vendored package, with C of its own, that instantiates the workspace's generic function.
+const VENDORED: [(&str, &str); 9] = [
+    (".cargo/config.toml", "source.crates-io.replace-with = 'v'\nsource.v.directory = 'vendor'"),
+    ("vendor/far/.cargo-checksum.json", r#"{"files":{}}"#),
+    (
+        "vendor/far/Cargo.toml",
+        "package = { name = 'far', version = '1.0.0', edition = '2024' }\ndependencies.near = '1'",
+    ),
+    ("vendor/far/far.c", "int far_c(int x) { return x ? far_c(x - 1) : 0; }"),
+    (
+        "vendor/far/build.rs",
+        r#"fn main() {
+            let script = "$CC -c far.c -o $OUT_DIR/far.o && ar rc $OUT_DIR/libfarc.a $OUT_DIR/far.o &&
+                echo cargo::rustc-link-search=$OUT_DIR && echo cargo::rustc-link-lib=static=farc";
+            assert!(std::process::Command::new("sh").args(["-c", script]).status().unwrap().success());
+        }"#,
+    ),
+    (
+        "vendor/far/src/lib.rs",
+        "unsafe extern \"C\" { safe fn far_c(x: i32) -> i32; }\n\
+         #[inline(never)]\npub fn go() { near::show(far_c(1)) }",
+    ),
+    ("near/Cargo.toml", "package = { name = 'near', version = '1.0.0', edition = '2024' }"),
+    (
+        "near/src/lib.rs",
+        "pub fn show(value: impl std::fmt::Display) {\n    println!(\"{value}\"); // live\n}\n\
+         pub fn while_building() {\n    println!(); // dead\n}\n",
+    ),
+    (
+        "Cargo.toml",
+        "package = { name = 'top', edition = '2024' }\ndependencies = { far = '1', near = '1' }\n\
+         build-dependencies.near = '1'\npatch.crates-io.near.path = 'near'",
+    ),
+];
+
+#[test]
+fn dependencies_are_not_watched_but_their_copies_of_our_code_are() {
+    let project = Project::new(&VENDORED);
+    project.write("build.rs", "fn main() { near::while_building() }");
+    project.write(
+        "src/main.rs",
+        "#[test]\nfn runs() { far::go(); if std::env::args().count() > 9 { near::show('x'); \
+         near::while_building() } }\nfn main() {}\n",
+    );
+    let test = |ignored: &str| {
+        project.write("ignored", ignored);
+        project.sh(
+            "rm -f target/debug/deps/top-*
+             metabol build --record count --ignorelist ignored -- cargo test --offline --target-dir target",
+        );
+        verdicts(&project, "$(find target/debug/deps -name 'top-*' -perm -u+x)")
+    };
+    let lines = test("fun:nothing");
+    check(&project, &lines, &["near/src/lib.rs"], "vendored");
+    assert!(!lines.keys().any(|(file, _)| file.starts_with(project.path("vendor"))), "{lines:?}");
+
+    // Only the list's text changes.
+    let idle_line = (project.path("near/src/lib.rs"), 5);
+    assert_eq!(test("fun:near::while_building").get(&idle_line), None);
+}

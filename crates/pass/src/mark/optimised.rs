@@ -4,6 +4,7 @@
 //! runs. Only an instruction with an effect is sure to stay on the paths where the source has it.
 
 use metabol_llvm::{Attribute, Function, Instruction, Module, Subprogram};
+use metabol_settings::Settings;
 use rustc_hash::FxHashSet;
 
 use super::sources::Sources;
@@ -11,11 +12,17 @@ use crate::groups::Layout;
 
 pub struct Optimised<'m> {
     inlined: FxHashSet<Subprogram<'m>>,
+    /// rustc and swiftc also inline into other modules, which this one cannot show.
+    is_shared_widely: bool,
 }
 
 impl<'m> Optimised<'m> {
     /// `None` for IR that is fresh from a front end.
-    pub fn detect(module: &'m Module, sources: &mut Sources<'m>) -> Option<Self> {
+    pub fn detect(
+        module: &'m Module,
+        sources: &mut Sources<'m>,
+        settings: &Settings,
+    ) -> Option<Self> {
         let locations =
             module.definitions().flat_map(Function::instructions).filter_map(Instruction::location);
         let mut inlined = FxHashSet::default();
@@ -32,7 +39,13 @@ impl<'m> Optimised<'m> {
         // Clang words a trap's reason as a call that it inlined.
         let has_inlining = inlined.iter().any(|subprogram| !subprogram.is_artificial());
         let is_deduced = module.functions().any(|function| function.has_locally_unnamed_address());
-        (has_inlining || is_deduced).then_some(Optimised { inlined })
+        let is_swift = || module.definitions().any(|function| function.name().starts_with(b"$s"));
+        let is_shared_widely = sources.is_rust || is_deduced && is_swift();
+        // The launcher always lists a crate's dependencies. Without it, rustc's own optimiser ran,
+        // which leaves no sign.
+        let is_unlaunched_rust = sources.is_rust && settings.dependencies.is_none();
+        (has_inlining || is_deduced || is_unlaunched_rust)
+            .then_some(Optimised { inlined, is_shared_widely })
     }
 
     /// Whether a copy of the function may run elsewhere. A copy of one that has an effect on
@@ -45,7 +58,7 @@ impl<'m> Optimised<'m> {
             (0..).zip(silent).all(|(at, silent)| !silent || !graph.successors(at).is_empty());
         let is_cleared =
             would_show && function.subprogram().is_some_and(|own| !self.inlined.contains(&own));
-        !is_cleared && !Attribute::named("noinline").is_on(**function)
+        (!is_cleared || self.is_shared_widely) && !Attribute::named("noinline").is_on(**function)
     }
 }
 
