@@ -3,6 +3,7 @@
 //! Invariant: a key that nothing reads is an error, so a misspelling never passes for a default.
 
 mod build;
+mod keep;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -11,6 +12,7 @@ use metabol_settings::paths::{CONFIG_FILE, resolve};
 use serde::Deserialize;
 
 pub use crate::build::Build;
+pub use crate::keep::Keep;
 
 const MAX_BYTES: u64 = 16 << 20;
 
@@ -21,6 +23,7 @@ pub struct Config {
     #[serde(skip)]
     pub file: Option<PathBuf>,
     pub build: Build,
+    pub keep: Vec<Keep>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -19,6 +19,7 @@ use rustix::fs::{Mode, OFlags};
 use crate::live::{LiveFile, MAX_BYTES};
 use crate::packed::Fields;
 use crate::search::own_folders;
+use crate::timeline::Timeline;
 use crate::{BuildId, Evidence, EvidenceError, Ledger, SetAside};
 
 const MAX_DEPTH: usize = 32;
@@ -37,14 +38,19 @@ pub struct Gathered {
 #[derive(Debug, Default)]
 pub struct Collected {
     pub ledger: Ledger,
+    timeline: Timeline,
     pub searched: Vec<PathBuf>,
     pub set_aside: Vec<SetAside>,
 }
 
 /// Reads the evidence of `builds` from files, and from folders and those below them.
 pub fn gather(paths: &[PathBuf], builds: &[BuildId]) -> Gathered {
-    let Collected { ledger, searched, set_aside } = collect(paths, Some(builds));
-    Gathered { evidence: ledger.evidence(), searched, set_aside }
+    let Collected { ledger, timeline, searched, set_aside } = collect(paths, Some(builds));
+    let mut evidence = ledger.evidence();
+    for (&build, evidence) in &mut evidence {
+        evidence.exposure.last_new_day = timeline.last_new_day(build);
+    }
+    Gathered { evidence, searched, set_aside }
 }
 
 /// As [`gather`]. With no list of builds, it reads them all.
@@ -166,7 +172,7 @@ impl Walk<'_> {
                 (&file).read_to_end(&mut bytes)?;
                 let mut ledger = Ledger::unpack(&bytes)?;
                 ledger.builds.retain(|&build, _| self.wants(build));
-                self.collected.ledger.merge(ledger)
+                self.add(ledger)
             }
             Some(FORWARD_MAGIC) => {
                 file.take(MAX_FORWARD_BYTES).read_to_end(&mut bytes)?;
@@ -193,7 +199,12 @@ impl Walk<'_> {
         }
         self.devices.insert(file.host_and_device());
         let builds = [(id, file.read(today(), &mut self.buffer)?)].into();
-        self.collected.ledger.merge(Ledger { builds })
+        self.add(Ledger { builds })
+    }
+
+    fn add(&mut self, file: Ledger) -> Result<(), EvidenceError> {
+        self.collected.timeline.add(&file);
+        self.collected.ledger.merge(file)
     }
 
     /// Each user and folder of a host has a device id of its own, but they are one host.

@@ -115,6 +115,7 @@ impl Build {
             days,
             first_day: sources().map(|source| Day(source.first_day)).min(),
             last_day: sources().map(|source| Day(source.last_day)).max(),
+            last_new_day: None,
         }
     }
 }

@@ -7,6 +7,7 @@ mod live;
 mod model;
 mod packed;
 mod search;
+mod timeline;
 
 pub use error::{EvidenceError, SetAside};
 pub use gather::{Collected, Gathered, collect, gather};

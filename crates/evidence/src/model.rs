@@ -32,6 +32,9 @@ pub struct Exposure {
     pub days: u64,
     pub first_day: Option<Day>,
     pub last_day: Option<Day>,
+    /// The last day whose evidence has a hit that no earlier day's has. A file that spans days
+    /// counts for its last, so this may be late, but never early.
+    pub last_new_day: Option<Day>,
 }
 
 /// One value for each probe of a unit: 0 if it was never hit, else as `metabol_abi::unit`

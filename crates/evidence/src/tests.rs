@@ -101,7 +101,7 @@ fn exposure_counts_each_day_and_device_once() {
     let spans = [(10, 14), (11, 12), (14, 15), (30, 30)];
     let ledger = merged((0..).zip(spans).map(|(id, days)| State::new(id, days).ledger()));
     let (first_day, last_day) = (Some(Day(10)), Some(Day(30)));
-    let expected = Exposure { runs: 4, hosts: 3, days: 7, first_day, last_day };
+    let expected = Exposure { runs: 4, hosts: 3, days: 7, first_day, last_day, last_new_day: None };
     assert_eq!(ledger.evidence()[&BUILD].exposure, expected);
 }
 

@@ -16,7 +16,7 @@ pub struct GroupId(pub u64);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Group {
     pub id: GroupId,
-    /// Such as `table funcs`, `str_pack` or `branch in luaV_execute`.
+    /// Such as `table funcs in lutf8lib.c`, `str_pack` or `branch in luaV_execute`.
     pub title: String,
     pub place: Place,
     pub class: Class,

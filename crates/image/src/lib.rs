@@ -4,6 +4,7 @@
 
 mod elf;
 mod saved;
+mod sizes;
 mod sweep;
 
 use std::collections::BTreeSet;

@@ -55,6 +55,28 @@ impl Module {
         successors(first, |global| Global::maybe(ffi!(LLVMGetNextGlobal(global.raw))))
     }
 
+    /// Its aliases and ifuncs. The operand of each is what it stands for, or its resolver.
+    pub fn aliases(&self) -> impl Iterator<Item = Global<'_>> {
+        let first = Global::maybe(ffi!(LLVMGetFirstGlobalAlias(self.raw)));
+        let aliases =
+            successors(first, |alias| Global::maybe(ffi!(LLVMGetNextGlobalAlias(alias.raw))));
+        let first = Global::maybe(ffi!(LLVMGetFirstGlobalIFunc(self.raw)));
+        aliases.chain(successors(first, |ifunc| {
+            Global::maybe(ffi!(LLVMGetNextGlobalIFunc(ifunc.raw)))
+        }))
+    }
+
+    /// The bytes that a value of the type takes in memory.
+    pub fn size_of(&self, ty: Type<'_>) -> u64 {
+        use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout};
+        let is_sized = ffi!(LLVMTypeIsSized(ty.raw)) != 0;
+        if is_sized {
+            ffi!(LLVMABISizeOfType(LLVMGetModuleDataLayout(self.raw), ty.raw))
+        } else {
+            0
+        }
+    }
+
     pub fn function(&self, name: &str) -> Option<Function<'_>> {
         Function::maybe(ffi!(LLVMGetNamedFunction(self.raw, c_string(name).as_ptr())))
     }

@@ -76,6 +76,11 @@ impl<'m> Value<'m> {
         ffi!(LLVMIsConstant(self.raw)) != 0
     }
 
+    /// Whether it is a constant of all zeros.
+    pub fn is_null(self) -> bool {
+        ffi!(LLVMIsNull(self.raw)) != 0
+    }
+
     pub fn is_inline_assembly(self) -> bool {
         !ffi!(LLVMIsAInlineAsm(self.raw)).is_null()
     }
@@ -151,6 +156,15 @@ impl<'m> Global<'m> {
     /// Whether it is `local_unnamed_addr`, which only the optimiser deduces.
     pub fn has_locally_unnamed_address(self) -> bool {
         ffi!(LLVMGetUnnamedAddress(self.raw)) == LLVMUnnamedAddr::LLVMLocalUnnamedAddr
+    }
+
+    pub fn is_declaration(self) -> bool {
+        ffi!(LLVMIsDeclaration(self.raw)) != 0
+    }
+
+    pub fn has_section(self) -> bool {
+        let name = ffi!(LLVMGetSection(self.raw));
+        !name.is_null() && !ffi!(CStr::from_ptr(name)).is_empty()
     }
 
     pub fn is_variable(self) -> bool {

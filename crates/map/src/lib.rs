@@ -5,9 +5,11 @@
 mod codec;
 mod day;
 mod link;
+mod references;
 mod unit;
 
 pub use codec::{Entry, Frame, MapError, frames};
 pub use day::Day;
 pub use link::{Link, PlainInput, RUST_OBJECT};
+pub use references::*;
 pub use unit::*;

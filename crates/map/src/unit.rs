@@ -5,7 +5,7 @@ use metabol_flow::Node;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::Day;
+use crate::{Day, References};
 
 /// The hash of a unit's encoded map. Equal ids mean equal code, probes and cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -34,10 +34,11 @@ pub struct Unit {
     pub probes: Vec<Probe>,
     /// The functions that it took from `-isystem` headers, which other units may watch.
     pub unwatched_copies: Vec<SymbolHash>,
+    pub references: References,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct SymbolHash(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SymbolHash(#[serde(with = "postcard::fixint::le")] pub u64);
 
 impl SymbolHash {
     pub fn of(symbol: &[u8]) -> Self {
@@ -170,6 +171,7 @@ impl Unit {
         let mut probed =
             self.probes.iter().flat_map(|probe| probe.proves.iter().chain(&probe.permits));
         !self.files.is_empty()
+            && self.references.is_consistent(self.functions.len(), sites, self.files.len())
             && probed.all(|site| (site.0 as usize) < sites)
             && self.functions.iter().all(|function| {
                 metabol_flow::is_well_formed(&function.graph)

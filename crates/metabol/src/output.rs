@@ -46,3 +46,14 @@ fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) 
 pub fn note(kind: &str, message: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "metabol: {kind}: {message}");
 }
+
+/// Shows what is going on, if standard error is a terminal.
+pub fn with_progress<T>(doing: &'static str, work: impl FnOnce() -> T) -> T {
+    let spinner = indicatif::ProgressBar::new_spinner().with_message(doing);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(std::time::Duration::from_millis(120));
+    }
+    let result = work();
+    spinner.finish_and_clear();
+    result
+}

@@ -100,7 +100,7 @@ impl<'m> Groups<'m> {
         self.starts[block as usize]
     }
 
-    fn last_stretch(&self, block: u32) -> usize {
+    pub fn last_stretch(&self, block: u32) -> usize {
         self.starts[block as usize + 1] - 1
     }
 

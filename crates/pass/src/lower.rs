@@ -2,6 +2,7 @@
 
 mod assembly;
 mod callers;
+mod extents;
 mod heat;
 mod probes;
 
@@ -33,6 +34,7 @@ pub fn run<'m>(module: &'m Module, mut unit: Unit, settings: &Settings) -> Resul
         .collect::<Result<_>>()?;
     marker.retire();
     let heats = Heats::new(&unit, &functions);
+    let mut sizes: Vec<_> = functions.iter().map(|(_, groups)| extents::measure(groups)).collect();
 
     if settings.record != Record::Count {
         functions.iter_mut().for_each(|(_, groups)| groups.drop_twins());
@@ -46,11 +48,14 @@ pub fn run<'m>(module: &'m Module, mut unit: Unit, settings: &Settings) -> Resul
     let forms = Forms::new(module, settings);
     let mut wanted = Vec::new();
     for (at, (_, groups)) in functions.iter().enumerate() {
-        for stretch in groups.stretches.iter().filter(|stretch| !stretch.marks.is_empty()) {
+        let (extents, extent_of) = &mut sizes[at];
+        let stretches = groups.stretches.iter().zip(&*extent_of);
+        for (stretch, &extent) in stretches.filter(|(stretch, _)| !stretch.marks.is_empty()) {
             // The callback is told of one site at a time.
             let at_once = if settings.callback { 1 } else { stretch.marks.len() };
             for marks in stretch.marks.chunks(at_once) {
                 let form = forms.choose(heats.of(at, stretch.block, marks));
+                extents[extent].bytes += form.bytes();
                 wanted.push((stretch.place, form, probe(marks, settings.record)));
             }
         }
@@ -73,6 +78,9 @@ pub fn run<'m>(module: &'m Module, mut unit: Unit, settings: &Settings) -> Resul
     let has_folded_probes = placements.iter().any(|placement| placement.form == Form::Folded);
     let layout = assembly::Layout { cells: cells.count(), slots, has_folded_probes };
     unit.probes = cells.probes;
+    let emitted =
+        functions.iter().zip(sizes).map(|((function, _), (extents, _))| (*function, extents));
+    unit.references.code = extents::by_symbol(emitted, &unit.references.symbols);
     let (id, map) = Entry::Unit(unit).encode();
     let symbols = Symbols::new(id);
     let emitter = Emitter::new(module, settings, &symbols);

@@ -4,7 +4,9 @@
 
 mod body_hash;
 mod effects;
+mod failures;
 mod optimised;
+mod references;
 mod rust;
 mod sources;
 mod survey;
@@ -14,7 +16,7 @@ use bstr::ByteSlice;
 use metabol_abi::unit::USER_CALLBACK;
 use metabol_baseline::Baseline;
 use metabol_flow::{Node, Watch, Worth};
-use metabol_llvm::{Attribute, Function, Module};
+use metabol_llvm::{Attribute, Function, Global, Module};
 use metabol_map::{FileId, Line, Linkage, Scope, SiteId, SymbolHash, Traceless, Unit};
 use metabol_scope::{Candidate, Lists};
 use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
@@ -40,12 +42,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
 
     let mut unit = Unit { record: settings.record, ..Unit::default() };
     for &(function, place) in &functions {
-        let symbol = function
-            .name()
-            .strip_prefix(b"\x01")
-            .unwrap_or(function.name())
-            .to_str_lossy()
-            .into_owned();
+        let symbol = symbol_name(*function).to_str_lossy().into_owned();
         let Survey { mut graph, lines, worth } =
             Survey::new(function, &mut sources, &mut effects, optimised.is_some());
         let is_evaluable = sources.may_be_evaluated(&symbol, place);
@@ -75,6 +72,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
     if !is_rust {
         unit.unwatched_copies = unwatched_copies(module, &mut sources);
     }
+    unit.references = references::collect(module, &functions, &mut sources);
     unit.files = sources.into_files();
     if let Some(path) = &settings.baseline {
         skip_known(&mut unit, &Baseline::open(path)?)?;
@@ -104,6 +102,11 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
         module.strip_debug_info();
     }
     Ok(unit)
+}
+
+/// Objective-C methods and `asm` labels start with a byte that is no part of their symbol.
+pub fn symbol_name(global: Global<'_>) -> &[u8] {
+    global.name().strip_prefix(b"\x01").unwrap_or(global.name())
 }
 
 /// The functions that the project's own files define, each with its place.
@@ -179,6 +182,7 @@ fn place_marks(graph: &mut [Node], worth: &[Worth], lines: &[Vec<Line>], setting
 fn inline_cost(settings: &Settings) -> u32 {
     match settings {
         Settings { baseline: Some(_), .. } => 0,
+        Settings { granularity: Granularity::Function, .. } => 40,
         Settings { probe: ProbeStyle::Erasing, .. } | Settings { record: Record::Count, .. } => 5,
         _ => 15,
     }

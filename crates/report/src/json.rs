@@ -1,24 +1,29 @@
 //! The report for programs, as docs/reports.md describes it. It is written as it is made.
 
+mod groups;
+
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 
+use metabol_groups::Groups;
 use metabol_verdict::{Body, Doubt, Function, LineStatus, Status, Verdict};
 use serde::{Serialize, Serializer};
 
+use self::groups::{GroupRecord, group};
 use crate::{BinaryFacts, FileVerdicts, Report, Summary, in_batches};
 
 const VERSION: u32 = 1;
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub fn write(report: &Report, groups: &Groups<'_>, out: &mut impl Write) -> io::Result<()> {
     let document = Document {
         format: "metabol-report",
         version: VERSION,
         binaries: report.binaries.iter().map(binary).collect(),
         summary: report.summary(),
         warnings: &report.warnings,
+        groups: Stream::of(in_batches(0..groups.len(), |rank| group(report, groups.get(rank)))),
         files: Stream::of(report.files().map(file)),
     };
     serde_json::to_writer(&mut *out, &document)?;
@@ -32,6 +37,7 @@ struct Document<'a> {
     binaries: Vec<BinaryRecord<'a>>,
     summary: Summary,
     warnings: &'a [String],
+    groups: Stream<'a, GroupRecord<'a>>,
     files: Stream<'a, FileRecord<'a>>,
 }
 
@@ -50,6 +56,7 @@ struct ExposureRecord {
     days: u64,
     first_day: Option<String>,
     last_day: Option<String>,
+    last_new_day: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -94,6 +101,7 @@ fn binary(binary: &BinaryFacts) -> BinaryRecord<'_> {
             days: exposure.days,
             first_day: exposure.first_day.map(|day| day.to_string()),
             last_day: exposure.last_day.map(|day| day.to_string()),
+            last_new_day: exposure.last_new_day.map(|day| day.to_string()),
         }),
     }
 }

@@ -3,17 +3,23 @@
 //! [`Report::load`] does the reading. Each format is a function of the [`Report`] alone.
 
 pub mod baseline;
+mod grouping;
 pub mod json;
+mod keep;
 pub mod lcov;
 mod load;
+mod overview;
 pub mod probes;
+mod rows;
 pub mod show;
 mod summary;
 pub mod text;
+pub mod why;
 mod words;
 
 use std::path::PathBuf;
 
+pub use grouping::describe_cut;
 pub use load::{Inputs, LoadError};
 use metabol_evidence::{BuildId, Exposure};
 use metabol_map::Day;
@@ -28,6 +34,10 @@ pub struct Report {
     pub verdicts: Verdicts,
     /// What a reader must know before trusting the report.
     pub warnings: Vec<String>,
+    /// One for each binary. Groups read the maps again, as verdicts keep nothing of the references.
+    images: Vec<metabol_image::Image>,
+    /// For each unit of each binary in turn, the numbers of its files among `sources`.
+    file_numbers: Vec<Vec<u32>>,
 }
 
 pub struct BinaryFacts {

@@ -69,15 +69,15 @@ impl Report {
         }
 
         let (mut binaries, mut facts, mut folders) = (Vec::new(), Vec::new(), Vec::new());
-        for image in images {
+        for image in &images {
             let evidence = gathered.evidence.remove(&image.build);
-            let binary = observe_binary(&image, evidence.as_ref())?;
+            let binary = observe_binary(image, evidence.as_ref())?;
             warnings.extend(silence_warning(&image.path, &binary));
             binaries.push(binary);
-            folders.push(source_folders(&image, &roots)?);
-            let Image { path, build, is_library, .. } = image;
+            folders.push(source_folders(image, &roots)?);
+            let Image { build, is_library, .. } = *image;
             facts.push(BinaryFacts {
-                path,
+                path: image.path.clone(),
                 build,
                 is_library,
                 exposure: evidence.map(|it| it.exposure),
@@ -90,7 +90,14 @@ impl Report {
         let sources = metabol_sources::locate(&requests.collect::<Vec<_>>());
         let table = FileTable { of_unit: sources.of_unit, original: sources.original };
         let verdicts = metabol_verdict::judge(binaries, &table);
-        let mut report = Report { binaries: facts, sources: sources.files, verdicts, warnings };
+        let mut report = Report {
+            binaries: facts,
+            sources: sources.files,
+            verdicts,
+            warnings,
+            images,
+            file_numbers: table.of_unit,
+        };
         let about_sources = source_warnings(&report);
         report.warnings.extend(about_sources);
         Ok(report)

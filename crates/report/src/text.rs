@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use metabol_groups::Groups;
 use metabol_map::Day;
 use metabol_sources::State;
 use metabol_verdict::{Body, Definition, Doubt, LineRange, Place, Status};
 
+use crate::overview::{self, Palette};
 use crate::words::{counted, exposure, grouped, printable, shown};
 use crate::{Report, in_batches};
 
@@ -21,20 +23,43 @@ struct Text<'a> {
     paths: Vec<String>,
 }
 
-pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+pub struct Options {
+    /// How many groups to show.
+    pub top: usize,
+    /// Rank error handling, and not features.
+    pub error_handling: bool,
+    /// Go on after the first screen, with every dead function and range.
+    pub lists_all: bool,
+    pub has_colour: bool,
+}
+
+pub fn write(
+    report: &Report,
+    groups: &Groups<'_>,
+    options: &Options,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let palette = Palette::new(options.has_colour);
     let paths = report.sources.iter().map(|source| {
         let note = if source.state == State::Changed { " (before it changed)" } else { "" };
         format!("{}{note}", shown(&source.path))
     });
     let text = Text { report, paths: paths.collect() };
     write_exposure(report, out)?;
+    overview::write_settling(report, palette, out)?;
     text.write_summary(out)?;
-    section(out, "Dead functions", text.dead_functions())?;
-    section(out, "Dead code in functions that ran", text.dead_ranges())?;
-    section(out, "Rarely run", text.rare_ranges())?;
-    section(out, "Unobserved", text.doubts())?;
-    section(out, "Skipped as live by the baseline", text.baselines())?;
-    section(out, "Warnings", report.warnings.iter().cloned())
+    let shown = overview::write_groups(report, groups, options, out)?;
+    let heading = |title| format!("{0}{title}{0:#}", palette.heading);
+    section(out, &heading("Unobserved"), text.doubts())?;
+    section(out, &heading("Skipped as live by the baseline"), text.baselines())?;
+    section(out, &heading("Warnings"), report.warnings.iter().cloned())?;
+    overview::write_next(report, &shown, options, out)?;
+    if options.lists_all {
+        section(out, &heading("Dead functions"), text.dead_functions())?;
+        section(out, &heading("Dead code in functions that ran"), text.dead_ranges())?;
+        section(out, &heading("Rarely run"), text.rare_ranges())?;
+    }
+    Ok(())
 }
 
 pub(crate) fn write_exposure(report: &Report, out: &mut impl Write) -> io::Result<()> {

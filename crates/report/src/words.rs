@@ -34,8 +34,16 @@ pub(crate) fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+pub(crate) fn size(bytes: u64) -> String {
+    match bytes {
+        ..1000 => format!("{bytes} B"),
+        ..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
 pub(crate) fn exposure(exposure: Option<Exposure>) -> String {
-    let Some(Exposure { runs, hosts, days, first_day, last_day }) = exposure else {
+    let Some(Exposure { runs, hosts, days, first_day, last_day, .. }) = exposure else {
         return "no evidence".to_owned();
     };
     let dates = match first_day.zip(last_day) {

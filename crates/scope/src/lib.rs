@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 
 use metabol_names::Name;
 
+pub use crate::glob::Glob;
 use crate::parse::List;
 
 const MAX_LIST_BYTES: u64 = 1 << 30;

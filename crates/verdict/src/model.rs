@@ -70,10 +70,30 @@ pub struct Definition<'a>(&'a [Function]);
 impl Verdicts {
     /// The functions that somebody wrote, in order of place.
     pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
+        self.all_definitions().filter(|definition| !definition.0[0].generated)
+    }
+
+    /// The same, with those that the compiler wrote.
+    pub fn all_definitions(&self) -> impl Iterator<Item = Definition<'_>> {
         let together = |left: &Function, right: &Function| {
             left.place.line != 0 && (left.place, left.generated) == (right.place, right.generated)
         };
-        self.functions.chunk_by(together).filter(|group| !group[0].generated).map(Definition)
+        self.functions.chunk_by(together).map(Definition)
+    }
+
+    /// The index of the function that a unit defines at `place`.
+    pub fn index_of(&self, place: Place, symbol: &str) -> Option<usize> {
+        [false, true].into_iter().find_map(|generated| {
+            let order = |it: &Function| {
+                (it.place, it.generated, &*it.symbol).cmp(&(place, generated, symbol))
+            };
+            self.functions.binary_search_by(order).ok()
+        })
+    }
+
+    pub fn line(&self, place: Place) -> Option<Status> {
+        let lines = &self.lines[place.file as usize];
+        lines.binary_search_by_key(&place.line, |line| line.number).ok().map(|at| lines[at].status)
     }
 }
 

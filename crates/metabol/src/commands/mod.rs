@@ -34,12 +34,14 @@ mod names;
 mod reading;
 mod report;
 mod show;
+mod why;
 
 commands! {
     Cc(cc),
     Build(build),
     Report(report),
     Show(show),
+    Why(why),
     Merge(merge),
     Baseline(baseline),
     Ir(ir),

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use metabol_config::Config;
+use metabol_groups::Groups;
 use metabol_report::{Inputs, Report};
 
 use crate::output;
@@ -30,8 +32,15 @@ impl Reading {
             ensure!(!is_input, "{} is an input, so it cannot be the output", output.display());
         }
         let inputs = Inputs { binaries, evidence: self.evidence, maps: self.map, roots: self.root };
-        let report = Report::load(&inputs)?;
+        let report = output::with_progress("Reading maps and evidence", || Report::load(&inputs))?;
         report.warnings.iter().for_each(|warning| output::note("warning", warning));
         Ok(report)
     }
+}
+
+/// Groups the dead code, with the keep-list of the `metabol.toml` above the binaries or the working folder.
+pub fn groups(report: &Report) -> anyhow::Result<Groups<'_>> {
+    let binaries: Vec<PathBuf> = report.binaries.iter().map(|binary| binary.path.clone()).collect();
+    let keep = report.keep(&Config::nearest(&binaries)?);
+    Ok(output::with_progress("Grouping dead code", || report.groups(&keep))?)
 }

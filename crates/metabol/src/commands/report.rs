@@ -1,10 +1,13 @@
 //! `metabol report`.
 
+use std::env;
+use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use metabol_report::{json, lcov, text};
 
-use super::reading::Reading;
+use super::reading::{self, Reading};
 use crate::output;
 
 /// List the functions and blocks that never ran
@@ -19,6 +22,15 @@ pub struct Args {
     /// Write to this file, not to standard output
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+    /// How many groups the text ranks
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+    /// Rank error handling, which the text otherwise leaves out
+    #[arg(long)]
+    error_handling: bool,
+    /// List every dead function and range on a terminal too
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     reading: Reading,
 }
@@ -32,11 +44,23 @@ enum Format {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let report = args.reading.load(args.binaries, args.output.as_deref())?;
-    let written = output::write(args.output.as_deref(), |out| match args.format {
-        Format::Text => text::write(&report, out),
-        Format::Json => json::write(&report, out),
-        Format::Lcov => lcov::write(&report, out),
-    });
+    let is_terminal = args.output.is_none() && io::stdout().is_terminal();
+    let options = text::Options {
+        top: args.top,
+        error_handling: args.error_handling,
+        lists_all: args.all || !is_terminal,
+        has_colour: is_terminal && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+    };
+    let output = args.output.as_deref();
+    let groups = || reading::groups(&report).map(ManuallyDrop::new);
+    let written = match args.format {
+        Format::Text => groups().and_then(|groups| {
+            output::write(output, |out| text::write(&report, &groups, &options, out))
+        }),
+        Format::Json => groups()
+            .and_then(|groups| output::write(output, |out| json::write(&report, &groups, out))),
+        Format::Lcov => output::write(output, |out| lcov::write(&report, out)),
+    };
     // The process is about to end, and a large report takes a while to free.
     std::mem::forget(report);
     written

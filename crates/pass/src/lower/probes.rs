@@ -22,6 +22,16 @@ pub enum Form {
     Compact,
 }
 
+impl Form {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Form::Inline => 24,
+            Form::Folded => 17,
+            Form::Compact => 6,
+        }
+    }
+}
+
 pub struct Forms {
     has_stubs: bool,
     is_erasing: bool,

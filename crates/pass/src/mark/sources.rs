@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
-use metabol_llvm::{File, Module};
+use metabol_llvm::{File, Instruction, Module};
 use metabol_map::{FileId, Line, SourceFile, source_digest};
 use metabol_settings::Settings;
 use metabol_settings::paths::{project_root, resolve};
@@ -83,6 +83,11 @@ impl<'m> Sources<'m> {
         let id = (!is_system).then(|| self.add(path(file.name()), absolute));
         self.ids.insert(file, id);
         id
+    }
+
+    pub fn line_of(&mut self, instruction: Instruction<'m>) -> Option<Line> {
+        let location = instruction.location().filter(|location| location.line() != 0)?;
+        Some(Line { file: self.project_file(location.file()?)?, number: location.line() })
     }
 
     /// Undoes `-ffile-prefix-map`, which rewrites the paths in line tables.

@@ -65,6 +65,7 @@ impl Survey {
             });
             survey.lines.push(lines);
         }
+        survey.share_closing_braces(&layout, &claimed, sources);
         survey.share_lines_with_empty_arms(&layout, sources);
         if sources.is_rust {
             super::rust::share_opening_lines(&mut survey.lines, &layout.graph, sources);
@@ -73,6 +74,25 @@ impl Survey {
             survey.keep_pinned_lines(function, sources);
         }
         survey
+    }
+
+    /// In `} else if (other) {`, the line has run in part once the first arm has.
+    fn share_closing_braces<'m>(
+        &mut self,
+        layout: &Layout<'m>,
+        with_code: &FxHashSet<Line>,
+        sources: &mut Sources<'m>,
+    ) {
+        for (lines, block) in self.lines.iter_mut().zip(&layout.blocks) {
+            let end = sources
+                .line_of(block.terminator())
+                .filter(|line| with_code.contains(line) && !lines.contains(line));
+            lines.extend(end.filter(|&line| {
+                sources
+                    .line_text(line)
+                    .is_some_and(|text| text.trim_ascii_start().starts_with(b"}"))
+            }));
+        }
     }
 
     /// An arm that is a constant, or only `break`, has no instruction to carry its line. Where one
