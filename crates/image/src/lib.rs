@@ -2,6 +2,7 @@
 //!
 //! Invariant: an [`Image`] has the map of every unit in its binary, and of that very build.
 
+mod bundle;
 mod elf;
 mod saved;
 mod sizes;
@@ -13,6 +14,7 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub use bundle::BundleError;
 use memmap2::Mmap;
 use metabol_evidence::BuildId;
 use metabol_map::{Frame, MapError, UnitId};
@@ -37,6 +39,11 @@ pub struct Image {
 enum MapBytes {
     Mapped(Mmap, Range<usize>),
     Unpacked(Vec<u8>),
+    /// A bundle has no binary beside it to read sizes from.
+    Bundled {
+        map: Vec<u8>,
+        function_sizes: Vec<(metabol_map::SymbolHash, u32)>,
+    },
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -146,7 +153,7 @@ impl MapBytes {
     fn bytes(&self) -> &[u8] {
         match self {
             MapBytes::Mapped(file, range) => &file[range.clone()],
-            MapBytes::Unpacked(bytes) => bytes,
+            MapBytes::Unpacked(bytes) | MapBytes::Bundled { map: bytes, .. } => bytes,
         }
     }
 

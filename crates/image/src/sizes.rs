@@ -3,11 +3,14 @@
 use metabol_map::SymbolHash;
 use object::{Object, ObjectSymbol, SymbolKind};
 
-use crate::{Image, map_file};
+use crate::{Image, MapBytes, map_file};
 
 impl Image {
     /// Sorted. Empty if the binary is stripped, or its format records no sizes.
     pub fn function_sizes(&self) -> Vec<(SymbolHash, u32)> {
+        if let MapBytes::Bundled { function_sizes, .. } = &self.map {
+            return function_sizes.clone();
+        }
         let Ok(bytes) = map_file(&self.path) else { return Vec::new() };
         let Ok(file) = object::File::parse(&*bytes) else { return Vec::new() };
         let functions =

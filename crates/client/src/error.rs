@@ -1,0 +1,55 @@
+//! Why a call failed, and what to do about it.
+
+use std::time::Duration;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    // The address is not repeated, as it may hold a password.
+    #[error("the server's address {0}; give one such as https://metabol.example.com")]
+    Address(&'static str),
+    #[error("no token for the collector; set {0}")]
+    NoToken(&'static str),
+    #[error("the token in {0} has a character that HTTP cannot carry; copy it again")]
+    BadToken(&'static str),
+    #[error("found no trusted certificates; install ca-certificates, or set SSL_CERT_FILE")]
+    NoCertificates,
+    #[error(
+        "no answer from {server}: {cause}; check the address, and that `metabol serve` runs there"
+    )]
+    Unreachable { server: String, cause: ureq::Error },
+    #[error(
+        "no secure connection to {server}: {cause}; check that it serves https, and name a private \
+         certificate authority in SSL_CERT_FILE"
+    )]
+    Insecure { server: String, cause: String },
+    #[error("{server} redirects to {to:?}; the token is not sent on, so give the final address")]
+    Redirected { server: String, to: String },
+    #[error("{server} refused the token in {variable}: {message}")]
+    Denied { server: String, variable: &'static str, message: String },
+    #[error("{server} cannot serve this now ({status}): {message}; try again later")]
+    Busy { server: String, status: u16, message: String, retry_after: Option<Duration> },
+    #[error("{server} answered {status}: {message}")]
+    Rejected { server: String, status: u16, message: String },
+    #[error("{server} answered {status}, but not as a metabol collector does; check the address")]
+    NotCollector { server: String, status: u16 },
+}
+
+impl ClientError {
+    /// The fault lies in the body that was sent: it will never be taken, but others may be.
+    pub fn blames_body(&self) -> bool {
+        matches!(self, ClientError::Rejected { status: 400 | 409 | 413 | 422, .. })
+    }
+
+    /// The same call may succeed later with no change on this side.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self, ClientError::Unreachable { .. } | ClientError::Busy { .. })
+    }
+
+    /// How long the server asked to be left alone.
+    pub fn retry_after(&self) -> Option<Duration> {
+        match self {
+            ClientError::Busy { retry_after, .. } => *retry_after,
+            _ => None,
+        }
+    }
+}
