@@ -14,11 +14,12 @@ use serde::{Serialize, Serializer};
 use self::groups::{GroupRecord, group};
 use crate::{BinaryFacts, FileVerdicts, Report, Summary, in_batches};
 
-const VERSION: u32 = 1;
+pub(crate) const FORMAT: &str = "metabol-report";
+pub(crate) const VERSION: u32 = 1;
 
 pub fn write(report: &Report, groups: &Groups<'_>, out: &mut impl Write) -> io::Result<()> {
     let document = Document {
-        format: "metabol-report",
+        format: FORMAT,
         version: VERSION,
         binaries: report.binaries.iter().map(binary).collect(),
         summary: report.summary(),
@@ -63,6 +64,7 @@ struct ExposureRecord {
 struct FileRecord<'a> {
     path: Cow<'a, str>,
     source: &'static str,
+    summary: Summary,
     functions: Stream<'a, FunctionRecord<'a>>,
     lines: Stream<'a, LineRecord>,
 }
@@ -78,6 +80,16 @@ struct FunctionRecord<'a> {
     rank: Option<NonZeroU32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline_day: Option<String>,
+    #[serde(flatten)]
+    blocks: Option<BlocksRecord>,
+}
+
+/// The blocks of a live function that hold source lines.
+#[derive(Serialize)]
+struct BlocksRecord {
+    body: String,
+    blocks: String,
+    block_lines: Vec<u32>,
 }
 
 #[derive(Serialize)]
@@ -110,6 +122,7 @@ fn file(file: FileVerdicts<'_>) -> FileRecord<'_> {
     FileRecord {
         path: file.source.path.to_string_lossy(),
         source: file.source.state.as_str(),
+        summary: file.summary(),
         functions: Stream::of(in_batches(
             file.functions.iter().filter(|it| !it.generated),
             function,
@@ -129,7 +142,30 @@ fn function(function: &Function) -> FunctionRecord<'_> {
         line: line(LineStatus { number: place.line, status, count }),
         rank,
         baseline_day: baseline_day.map(|day| day.to_string()),
+        blocks: status.is_live().then(|| blocks(function)),
     }
+}
+
+fn blocks(function: &Function) -> BlocksRecord {
+    let (mut hash, mut blocks, mut block_lines) = (0_u64, String::new(), Vec::new());
+    for body in &function.bodies {
+        hash = hash.rotate_left(1) ^ body.hash;
+        let mut firsts = vec![None; body.blocks.len()];
+        for &(place, block) in body.lines.iter().rev() {
+            let at_home = place.file == function.place.file;
+            let first = &mut firsts[block as usize];
+            *first = Some(if at_home { place.line } else { first.unwrap_or(function.place.line) });
+        }
+        for (block, first) in body.blocks.iter().zip(firsts) {
+            blocks.extend(first.map(|_| match block.status.verdict() {
+                Verdict::Live => 'l',
+                Verdict::Dead => 'd',
+                Verdict::Unobserved => 'u',
+            }));
+            block_lines.extend(first);
+        }
+    }
+    BlocksRecord { body: format!("{hash:016x}"), blocks, block_lines }
 }
 
 fn line(LineStatus { number, status, count }: LineStatus) -> LineRecord {

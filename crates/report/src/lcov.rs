@@ -6,28 +6,37 @@ use std::io::{self, Write};
 
 use bstr::ByteSlice;
 use metabol_sources::State;
-use metabol_verdict::{Status, Verdict};
+use metabol_verdict::{Function, Status, Verdict};
 
 use crate::words::printable;
 use crate::{FileVerdicts, Report};
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let mut files = report.files().filter(|file| file.source.state != State::Changed);
-    files.try_for_each(|file| write_file(file, out))
+    recorded_files(report).try_for_each(|file| write_file(file, out))
+}
+
+pub(crate) fn recorded_files(report: &Report) -> impl Iterator<Item = FileVerdicts<'_>> {
+    let files = report.files().filter(|file| file.source.state != State::Changed);
+    files.filter(|&file| line_hits(file).next().is_some())
+}
+
+pub(crate) fn line_hits(file: FileVerdicts<'_>) -> impl Iterator<Item = (u32, u64)> + Clone {
+    file.lines.iter().filter_map(|line| Some((line.number, hits(line.status, line.count)?)))
+}
+
+pub(crate) fn function_hits(
+    file: FileVerdicts<'_>,
+) -> impl Iterator<Item = (&Function, u64)> + Clone {
+    let functions = file.functions.iter().filter(|it| !it.generated && it.place.line != 0);
+    functions.filter_map(|it| Some((it, hits(it.status, it.count)?)))
 }
 
 fn write_file(file: FileVerdicts<'_>, out: &mut impl Write) -> io::Result<()> {
-    let lines =
-        file.lines.iter().filter_map(|line| Some((line.number, hits(line.status, line.count)?)));
-    if lines.clone().next().is_none() {
-        return Ok(());
-    }
     out.write_all(b"TN:\nSF:")?;
     out.write_all(&file.source.path.as_os_str().as_encoded_bytes().replace("\n", "\u{fffd}"))?;
     writeln!(out)?;
 
-    let functions = file.functions.iter().filter(|it| !it.generated && it.place.line != 0);
-    let functions = functions.filter_map(|it| Some((it, hits(it.status, it.count)?)));
+    let (functions, lines) = (function_hits(file), line_hits(file));
     for (function, _) in functions.clone() {
         writeln!(out, "FN:{},{}", function.place.line, printable(&function.symbol))?;
     }

@@ -3,6 +3,9 @@
 //! [`Report::load`] does the reading. Each format is a function of the [`Report`] alone.
 
 pub mod baseline;
+pub mod cobertura;
+pub mod compare;
+pub mod files;
 mod grouping;
 pub mod json;
 mod keep;
@@ -10,7 +13,9 @@ pub mod lcov;
 mod load;
 mod overview;
 pub mod probes;
+mod root;
 mod rows;
+pub mod sarif;
 pub mod show;
 mod summary;
 pub mod text;
@@ -23,6 +28,7 @@ pub use grouping::describe_cut;
 pub use load::{Inputs, LoadError};
 use metabol_evidence::{BuildId, Exposure};
 use metabol_map::Day;
+pub use metabol_sources::Remap;
 use metabol_sources::Source;
 use metabol_verdict::{Function, LineStatus, Verdicts};
 pub use summary::{Summary, Tally};

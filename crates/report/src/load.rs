@@ -7,7 +7,7 @@ use std::{env, io};
 use metabol_evidence::{BuildId, Evidence};
 use metabol_image::{Image, ImageError};
 use metabol_map::{Entry, Link};
-use metabol_sources::{Request, Source, State};
+use metabol_sources::{Remap, Request, Source, State};
 use metabol_verdict::{Binary, Doubt, FileTable, observe};
 use rayon::iter::Either;
 use rayon::prelude::*;
@@ -24,6 +24,7 @@ pub struct Inputs {
     pub maps: Vec<PathBuf>,
     /// Folders in which to look for sources first.
     pub roots: Vec<PathBuf>,
+    pub remaps: Vec<Remap>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -87,7 +88,7 @@ impl Report {
             units: binary.units.iter().map(|unit| &unit.files[..]).collect(),
             folders,
         });
-        let sources = metabol_sources::locate(&requests.collect::<Vec<_>>());
+        let sources = metabol_sources::locate(&requests.collect::<Vec<_>>(), &inputs.remaps);
         let table = FileTable { of_unit: sources.of_unit, original: sources.original };
         let verdicts = metabol_verdict::judge(binaries, &table);
         let mut report = Report {

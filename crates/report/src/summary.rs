@@ -1,9 +1,9 @@
 //! How much code has each verdict.
 
-use metabol_verdict::{Status, Verdict};
+use metabol_verdict::{Definition, Function, LineStatus, Status, Verdict};
 use serde::Serialize;
 
-use crate::Report;
+use crate::{FileVerdicts, Report};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Summary {
@@ -24,12 +24,25 @@ pub struct Tally {
 
 impl Report {
     pub fn summary(&self) -> Summary {
-        let definitions = || self.verdicts.definitions();
+        Summary::of(&self.verdicts.functions, self.verdicts.lines.iter().flatten())
+    }
+}
+
+impl FileVerdicts<'_> {
+    /// A function's blocks count in the file that defines it.
+    pub fn summary(&self) -> Summary {
+        Summary::of(self.functions, self.lines.iter())
+    }
+}
+
+impl Summary {
+    fn of<'a>(functions: &[Function], lines: impl Iterator<Item = &'a LineStatus>) -> Self {
+        let definitions = || Definition::written_in(functions);
         let blocks = definitions().flat_map(|it| it.bodies()).flat_map(|body| &body.blocks);
         Summary {
             functions: definitions().map(|definition| definition.status()).collect(),
             blocks: blocks.map(|block| block.status).collect(),
-            lines: self.verdicts.lines.iter().flatten().map(|line| line.status).collect(),
+            lines: lines.map(|line| line.status).collect(),
         }
     }
 }

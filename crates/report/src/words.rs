@@ -59,6 +59,16 @@ pub(crate) fn exposure(exposure: Option<Exposure>) -> String {
     )
 }
 
+/// The exposure of all the binaries, to follow "never ran in".
+pub(crate) fn all_exposure(report: &crate::Report) -> String {
+    let ran = report.binaries.iter().filter(|binary| binary.exposure.is_some());
+    let phrases = ran.map(|binary| match report.binaries.len() {
+        1 => exposure(binary.exposure),
+        _ => format!("{} of {}", exposure(binary.exposure), shown(&binary.path)),
+    });
+    phrases.collect::<Vec<_>>().join(", or ")
+}
+
 #[test]
 fn numbers_are_grouped_by_thousands() {
     assert_eq!([0, 999, 1000, 4_010_002].map(grouped), ["0", "999", "1,000", "4,010,002"]);

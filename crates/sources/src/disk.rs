@@ -11,7 +11,7 @@ use metabol_map::{SourceFile, source_digest};
 use metabol_settings::paths::{is_project_root, normalize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Source, State};
+use crate::{Remap, Source, State, remap};
 
 /// The most folders that one search lists.
 const MAX_FOLDERS: usize = 50_000;
@@ -23,6 +23,9 @@ const MAX_LEVELS_UP: usize = 3;
 pub(crate) struct Disk {
     /// For each path tried, the file's real path and digest.
     seen: Mutex<FxHashMap<PathBuf, Option<(PathBuf, u64)>>>,
+    remaps: Vec<Remap>,
+    /// The files that a rule led to, to which no rule may apply again.
+    remapped: Mutex<FxHashSet<PathBuf>>,
 }
 
 /// The result of a walk around some folders.
@@ -35,18 +38,41 @@ pub(crate) struct Neighbourhood {
 }
 
 impl Disk {
+    pub fn new(remaps: &[Remap]) -> Self {
+        Disk { remaps: remaps.to_vec(), ..Disk::default() }
+    }
+
     /// What `file` is if its path starts from `base`.
     pub fn source(&self, base: &Path, file: &SourceFile) -> Source {
-        let joined = base.join(path_of(file));
+        let plain = self.source_at(base.join(path_of(file)), file);
+        if plain.state == State::Unchanged {
+            return plain;
+        }
+        let in_map = Some(normalize(path_of(file))).filter(|path| path.is_relative());
+        let in_map = in_map.and_then(|path| Some(base.join(remap::apply(&self.remaps, &path)?)));
+        let whole = || std::path::absolute(remap::apply(&self.remaps, &plain.path)?).ok();
+        let moved = in_map.or_else(whole).map(|path| self.source_at(path, file));
+        let Some(moved) = moved.filter(|moved| moved.state < plain.state) else { return plain };
+        self.remapped.lock().expect("no thread panics with the lock").insert(moved.path.clone());
+        moved
+    }
+
+    pub fn was_remapped(&self, path: &Path) -> bool {
+        self.remapped.lock().expect("no thread panics with the lock").contains(path)
+    }
+
+    fn source_at(&self, joined: PathBuf, file: &SourceFile) -> Source {
         // Without `..`, the path still works once a build folder is gone.
         let tidy = normalize(&joined);
         match self.find(joined).or_else(|| self.find(tidy.clone())) {
             Some((path, found)) => {
                 let digest = file.digest.unwrap_or(found);
                 let state = if digest == found { State::Unchanged } else { State::Changed };
-                Source { path, state, digest: Some(digest) }
+                Source { path, on_disk: None, state, digest: Some(digest) }
             }
-            None => Source { path: tidy, state: State::Missing, digest: file.digest },
+            None => {
+                Source { path: tidy, on_disk: None, state: State::Missing, digest: file.digest }
+            }
         }
     }
 

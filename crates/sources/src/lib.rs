@@ -8,6 +8,7 @@
 mod base;
 mod disk;
 mod numbering;
+mod remap;
 
 use std::io;
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use metabol_map::{SourceFile, source_digest};
 
 use crate::disk::Disk;
+pub use crate::remap::Remap;
 
 /// The units of one binary, each as its list of files, and where to look for those.
 pub struct Request<'a> {
@@ -25,7 +27,7 @@ pub struct Request<'a> {
 
 #[derive(Debug, Default)]
 pub struct Sources {
-    /// Sorted by path.
+    /// Sorted by their paths on disk.
     pub files: Vec<Source>,
     /// For each unit of each request in turn, the index in `files` of each of its files.
     pub of_unit: Vec<Vec<u32>>,
@@ -36,8 +38,10 @@ pub struct Sources {
 /// One version of one file.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Source {
-    /// Absolute, unless neither the file nor its unit's folder was found.
+    /// Absolute, unless neither the file nor its unit's folder was found, or a [`Remap`] says otherwise.
     pub path: PathBuf,
+    /// Where the file is, if a [`Remap`] has given it another path.
+    pub on_disk: Option<PathBuf>,
     pub state: State,
     pub digest: Option<u64>,
 }
@@ -50,15 +54,21 @@ pub enum State {
     Missing,
 }
 
-pub fn locate(requests: &[Request<'_>]) -> Sources {
-    let disk = Disk::default();
-    numbering::number(requests.iter().flat_map(|request| base::resolve(request, &disk)).collect())
+pub fn locate(requests: &[Request<'_>], remaps: &[Remap]) -> Sources {
+    let disk = Disk::new(remaps);
+    let units = requests.iter().flat_map(|request| base::resolve(request, &disk));
+    let mut sources = numbering::number(units.collect());
+    for file in sources.files.iter_mut().filter(|file| !disk.was_remapped(&file.path)) {
+        let renamed = remap::apply(remaps, &file.path);
+        file.on_disk = renamed.map(|path| std::mem::replace(&mut file.path, path));
+    }
+    sources
 }
 
 impl Source {
     /// The file's text, if it is the text that was compiled.
     pub fn read(&self) -> io::Result<Option<Vec<u8>>> {
-        let text = disk::read_regular(&self.path)?;
+        let text = disk::read_regular(self.on_disk.as_ref().unwrap_or(&self.path))?;
         Ok(self.digest.is_none_or(|digest| digest == source_digest(&text)).then_some(text))
     }
 }

@@ -21,7 +21,7 @@ fn located(
     };
     let units: Vec<Vec<_>> = units.iter().map(|files| files.iter().map(in_map).collect()).collect();
     let units = units.iter().map(Vec::as_slice).collect();
-    let sources = locate(&[Request { units, folders: vec![top.join(start)] }]);
+    let sources = locate(&[Request { units, folders: vec![top.join(start)] }], &[]);
     let describe = |&file: &u32| {
         let Source { path, state, .. } = &sources.files[file as usize];
         format!("{} {}", path.strip_prefix(&top).unwrap_or(path).display(), state.as_str())

@@ -70,15 +70,12 @@ pub struct Definition<'a>(&'a [Function]);
 impl Verdicts {
     /// The functions that somebody wrote, in order of place.
     pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
-        self.all_definitions().filter(|definition| !definition.0[0].generated)
+        Definition::written_in(&self.functions)
     }
 
     /// The same, with those that the compiler wrote.
     pub fn all_definitions(&self) -> impl Iterator<Item = Definition<'_>> {
-        let together = |left: &Function, right: &Function| {
-            left.place.line != 0 && (left.place, left.generated) == (right.place, right.generated)
-        };
-        self.functions.chunk_by(together).map(Definition)
+        Definition::all_in(&self.functions)
     }
 
     /// The index of the function that a unit defines at `place`.
@@ -98,6 +95,18 @@ impl Verdicts {
 }
 
 impl<'a> Definition<'a> {
+    /// `functions` must be sorted by place.
+    pub fn written_in(functions: &'a [Function]) -> impl Iterator<Item = Self> {
+        Self::all_in(functions).filter(|definition| !definition.0[0].generated)
+    }
+
+    fn all_in(functions: &'a [Function]) -> impl Iterator<Item = Self> {
+        let together = |left: &Function, right: &Function| {
+            left.place.line != 0 && (left.place, left.generated) == (right.place, right.generated)
+        };
+        functions.chunk_by(together).map(Definition)
+    }
+
     /// At least one.
     pub fn functions(self) -> &'a [Function] {
         self.0

@@ -24,6 +24,7 @@ mod baseline;
 mod build;
 mod cache;
 mod cc;
+mod compare;
 mod completions;
 mod doctor;
 mod flags;
@@ -42,6 +43,7 @@ commands! {
     Report(report),
     Show(show),
     Why(why),
+    Compare(compare),
     Merge(merge),
     Baseline(baseline),
     Ir(ir),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use metabol_config::Config;
 use metabol_groups::Groups;
-use metabol_report::{Inputs, Report};
+use metabol_report::{Inputs, Remap, Report};
 
 use crate::output;
 
@@ -20,6 +20,9 @@ pub struct Reading {
     /// The folder of the project's sources, if they have moved
     #[arg(long, value_name = "FOLDER")]
     root: Vec<PathBuf>,
+    /// Replace the start of source paths, both to find the files and in the output
+    #[arg(long, value_name = "FROM=TO")]
+    remap: Vec<Remap>,
 }
 
 impl Reading {
@@ -31,7 +34,13 @@ impl Reading {
                 inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output));
             ensure!(!is_input, "{} is an input, so it cannot be the output", output.display());
         }
-        let inputs = Inputs { binaries, evidence: self.evidence, maps: self.map, roots: self.root };
+        let inputs = Inputs {
+            binaries,
+            evidence: self.evidence,
+            maps: self.map,
+            roots: self.root,
+            remaps: self.remap,
+        };
         let report = output::with_progress("Reading maps and evidence", || Report::load(&inputs))?;
         report.warnings.iter().for_each(|warning| output::note("warning", warning));
         Ok(report)

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use metabol_report::{json, lcov, text};
+use metabol_report::{cobertura, files, json, lcov, sarif, text};
 
 use super::reading::{self, Reading};
 use crate::output;
@@ -40,6 +40,9 @@ enum Format {
     Text,
     Json,
     Lcov,
+    Sarif,
+    Cobertura,
+    Files,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -60,6 +63,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Format::Json => groups()
             .and_then(|groups| output::write(output, |out| json::write(&report, &groups, out))),
         Format::Lcov => output::write(output, |out| lcov::write(&report, out)),
+        Format::Sarif => output::write(output, |out| sarif::write(&report, out)),
+        Format::Cobertura => output::write(output, |out| cobertura::write(&report, out)),
+        Format::Files => output::write(output, |out| files::write(&report, out)),
     };
     // The process is about to end, and a large report takes a while to free.
     std::mem::forget(report);

@@ -10,6 +10,7 @@ mod cases;
 mod cc;
 mod cc_link;
 mod cc_options;
+mod formats;
 mod groups;
 mod install;
 mod ir;
