@@ -3,7 +3,9 @@
 mod cache;
 mod fixed_costs;
 mod programs;
+mod reports;
 mod sandbox;
+mod synthetic;
 mod table;
 mod timing;
 mod variant;
@@ -56,6 +58,10 @@ enum Part {
     Launcher,
     /// Process start with a million probes
     Start,
+    /// lcov, HTML and merging on SQLite, beside LLVM's tools
+    Reports,
+    /// The text report of a million functions
+    Million,
 }
 
 fn main() -> Result<()> {
@@ -70,6 +76,8 @@ fn main() -> Result<()> {
             Part::Programs => measure_programs(&options, &cache)?,
             Part::Launcher => fixed_costs::launcher(&cache, rounds)?,
             Part::Start => fixed_costs::process_start(&cache, rounds)?,
+            Part::Reports => reports::beside_llvm(&cache, rounds)?,
+            Part::Million => reports::million_functions(&cache, rounds)?,
         }
     }
     Ok(())

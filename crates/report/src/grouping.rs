@@ -63,8 +63,12 @@ impl Report {
 
 /// Where to edit and what to do there, in a line.
 pub fn describe_cut(report: &Report, cut: &Cut) -> String {
+    format!("{}: {}", report.shown_place(cut.place), cut_action(report, cut))
+}
+
+pub(crate) fn cut_action(report: &Report, cut: &Cut) -> String {
     let target = cut.target.map(|target| report.short_name(target)).unwrap_or_default();
-    let action = match &cut.kind {
+    match &cut.kind {
         CutKind::Unreferenced => format!("delete {target}, which nothing refers to"),
         CutKind::Export => format!("stop exporting {target}"),
         CutKind::Branch { function, lines } => {
@@ -91,8 +95,7 @@ pub fn describe_cut(report: &Report, cut: &Cut) -> String {
         CutKind::Reference { function: None } => {
             format!("remove {target}, which a library template uses")
         }
-    };
-    format!("{}: {action}", report.shown_place(cut.place))
+    }
 }
 
 fn qualified(symbol: &str) -> String {

@@ -7,6 +7,7 @@ pub mod cobertura;
 pub mod compare;
 pub mod files;
 mod grouping;
+pub mod html;
 pub mod json;
 mod keep;
 pub mod lcov;
@@ -57,6 +58,8 @@ pub struct BinaryFacts {
 /// A file that holds code, with its verdicts.
 #[derive(Clone, Copy)]
 pub struct FileVerdicts<'a> {
+    /// Its index in [`Report::sources`].
+    pub number: u32,
     pub source: &'a Source,
     pub functions: &'a [Function],
     pub lines: &'a [LineStatus],
@@ -69,7 +72,7 @@ impl Report {
         let files = files.map(move |((source, lines), file)| {
             let functions;
             (functions, rest) = rest.split_at(rest.partition_point(|it| it.place.file == file));
-            FileVerdicts { source, functions, lines }
+            FileVerdicts { number: file, source, functions, lines }
         });
         files.filter(|file| !file.functions.is_empty() || !file.lines.is_empty())
     }

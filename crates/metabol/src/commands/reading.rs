@@ -26,6 +26,24 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// The shell command that runs `verb` on the same binaries, evidence and sources.
+    pub fn command(&self, verb: &str, binaries: &[PathBuf]) -> String {
+        let mut command = format!("metabol {verb}");
+        let lists = [
+            ("", binaries),
+            (" --evidence", &self.evidence),
+            (" --map", &self.map),
+            (" --root", &self.root),
+        ];
+        for (option, paths) in lists {
+            for path in paths {
+                let path = path.to_string_lossy();
+                command += &format!("{option} {}", shlex::try_quote(&path).unwrap_or_default());
+            }
+        }
+        command
+    }
+
     /// Prints the report's warnings too. `output` is where the command is going to write.
     pub fn load(self, binaries: Vec<PathBuf>, output: Option<&Path>) -> anyhow::Result<Report> {
         if let Some(output) = output.and_then(|path| path.canonicalize().ok()) {

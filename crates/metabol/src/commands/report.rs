@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use metabol_report::{cobertura, files, json, lcov, sarif, text};
+use metabol_report::{cobertura, files, html, json, lcov, sarif, text};
 
 use super::reading::{self, Reading};
 use crate::output;
@@ -40,12 +40,14 @@ enum Format {
     Text,
     Json,
     Lcov,
+    Html,
     Sarif,
     Cobertura,
     Files,
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    let prune = args.reading.command("prune", &args.binaries);
     let report = args.reading.load(args.binaries, args.output.as_deref())?;
     let is_terminal = args.output.is_none() && io::stdout().is_terminal();
     let options = text::Options {
@@ -63,6 +65,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Format::Json => groups()
             .and_then(|groups| output::write(output, |out| json::write(&report, &groups, out))),
         Format::Lcov => output::write(output, |out| lcov::write(&report, out)),
+        Format::Html => groups().and_then(|groups| {
+            output::write(output, |out| html::page(&report, &groups, &prune).write(out))
+        }),
         Format::Sarif => output::write(output, |out| sarif::write(&report, out)),
         Format::Cobertura => output::write(output, |out| cobertura::write(&report, out)),
         Format::Files => output::write(output, |out| files::write(&report, out)),

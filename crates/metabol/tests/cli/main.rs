@@ -12,6 +12,7 @@ mod cc_link;
 mod cc_options;
 mod formats;
 mod groups;
+mod html;
 mod install;
 mod ir;
 mod merge;
