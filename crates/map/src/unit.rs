@@ -29,6 +29,8 @@ pub struct Unit {
     pub record: Record,
     /// The first is the file that was compiled.
     pub files: Vec<SourceFile>,
+    /// The options that bear on parsing, as `metabol_settings::flags::portable` writes them.
+    pub flags: Vec<String>,
     pub functions: Vec<Function>,
     /// One for each of the unit's cells, in their order.
     pub probes: Vec<Probe>,

@@ -73,6 +73,7 @@ pub fn run(module: &Module, settings: &Settings) -> Result<Unit> {
         unit.unwatched_copies = unwatched_copies(module, &mut sources);
     }
     unit.references = references::collect(module, &functions, &mut sources);
+    unit.flags = sources.portable_flags(&settings.parse_flags);
     unit.files = sources.into_files();
     if let Some(path) = &settings.baseline {
         skip_known(&mut unit, &Baseline::open(path)?)?;

@@ -3,6 +3,7 @@
 //! Settings travel as JSON in one environment variable, which reaches the plugin alike in clang,
 //! `opt`, `rustc` and `swiftc`. Without the variable, the pass runs with the defaults.
 
+pub mod flags;
 pub mod paths;
 
 use std::path::PathBuf;
@@ -36,6 +37,8 @@ pub struct Settings {
     pub dependencies: Option<PathBuf>,
     /// Each `-ffile-prefix-map` or `-fdebug-prefix-map`, as the real prefix and its replacement.
     pub prefix_maps: Vec<(PathBuf, PathBuf)>,
+    /// The options that bear on parsing, for the map.
+    pub parse_flags: Vec<String>,
     /// The compiler goes straight on to machine code: there is no LTO, and no bitcode is written.
     pub is_final: bool,
     /// The compiler tracks lines only for the pass, which can save it the work of carrying them on.

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use metabol_baseline::Baseline;
 use metabol_cache::{Cache, file_stamp, key};
 use metabol_scope::Lists;
+use metabol_settings::flags::portable;
 use metabol_settings::paths::{normalize, project_root, resolve};
 use metabol_settings::{ProbeStyle, Record, Settings};
 
@@ -116,6 +117,7 @@ fn settings(options: &Settings, compiler: &Compiler, job: &Invocation, folder: &
         root: options.root.as_ref().map(|root| normalize(&absolute(root))),
         system_folders: system_folders(compiler, job, folder).into_iter().filter(is_utf8).collect(),
         prefix_maps,
+        parse_flags: [&["-target".into(), compiler.target.clone()], &job.parse_flags[..]].concat(),
         is_final: !job.keeps_bitcode,
         drop_lines: !job.uses_lines,
         ..options.clone()
@@ -171,17 +173,19 @@ pub fn fingerprint(
     if let Some(root) = &options.root {
         ensure!(root.is_dir(), "the root {} is not a folder", root.display());
     }
-    let mut places = Vec::new();
+    let (mut places, mut flags) = (Vec::new(), Vec::new());
     for source in job.sources.iter().map(|source| resolve(&folder.join(source))) {
         let root = match &options.root {
             Some(root) => resolve(&folder.join(root)),
             None => project_root(&source).unwrap_or(folder).to_owned(),
         };
+        // The map holds them, while ccache may hash only their effect on the text.
+        flags.extend(portable(&job.parse_flags, &source, folder, &root));
         places.extend([&source, folder].map(|p| p.strip_prefix(&root).unwrap_or(p).to_owned()));
     }
     // A list may name files by their absolute paths.
     places.extend(options.allowlists.iter().chain(&options.ignorelists).map(|_| folder.into()));
-    Ok(key(&[by_content.to_json()?.as_bytes(), format!("{places:?}").as_bytes()]))
+    Ok(key(&[by_content.to_json()?.as_bytes(), format!("{places:?}{flags:?}").as_bytes()]))
 }
 
 /// The hash of a file that passes `check`. Neither is repeated while the file stays as it is.

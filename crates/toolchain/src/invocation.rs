@@ -32,6 +32,8 @@ pub struct Invocation {
     pub prefix_maps: Vec<(PathBuf, PathBuf)>,
     /// The options that choose the target and the toolchain's folders.
     pub toolchain_words: Vec<OsString>,
+    /// The options that bear on parsing.
+    pub parse_flags: Vec<String>,
     pub preprocesses_only: bool,
     /// `-###` and its kin print the job and do not run it.
     pub is_dry_run: bool,
@@ -84,7 +86,7 @@ pub fn split_commas(value: &OsStr) -> impl Iterator<Item = &OsStr> {
 impl Invocation {
     /// `words` are the compiler's arguments, with response files expanded.
     pub fn parse(words: &[OsString]) -> Self {
-        let mut this = Self::default();
+        let mut this = Self { parse_flags: crate::parse_flags::select(words), ..Self::default() };
         let mut language = None;
         for Argument { name, value, words } in arguments(words) {
             this.note_purpose(words);

@@ -47,7 +47,10 @@ pub fn launch(options: &Settings, command: &[OsString]) -> Result<ExitCode> {
 
     let expansion = response::expand(given)?;
     let given = if expansion.drained_pipe { &expansion.words } else { given };
-    let invocation = Invocation::parse(&expansion.words);
+    let mut invocation = Invocation::parse(&expansion.words);
+    if Path::new(name).file_name().is_some_and(|name| name.to_string_lossy().contains("++")) {
+        invocation.parse_flags.insert(0, "--driver-mode=g++".into());
+    }
     let cache = Cache::open()?;
     let compiler = Compiler::identify(&cache, name, &invocation.toolchain_words)?;
 

@@ -13,6 +13,7 @@ mod invocation;
 mod kit;
 mod launch;
 mod link;
+mod parse_flags;
 mod process;
 mod response;
 mod rust;

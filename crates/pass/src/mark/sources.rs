@@ -174,6 +174,11 @@ impl<'m> Sources<'m> {
         !SYSTEM_FOLDERS.iter().any(|folder| path(file.name()).starts_with(folder))
     }
 
+    pub fn portable_flags(&self, flags: &[String]) -> Vec<String> {
+        let compiled = &self.files[COMPILED.0 as usize].absolute;
+        metabol_settings::flags::portable(flags, compiled, &self.working_folder, &self.root)
+    }
+
     pub fn into_files(self) -> Vec<SourceFile> {
         let describe = |source: Source| SourceFile {
             path: source.in_map.as_os_str().as_bytes().into(),
