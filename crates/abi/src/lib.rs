@@ -5,6 +5,7 @@
 
 mod hash;
 pub mod live;
+pub mod mach_o;
 pub mod packed;
 pub mod unit;
 

@@ -1,40 +1,18 @@
 //! What metabol needs of an ELF file.
 
 use std::borrow::Cow;
-use std::mem::offset_of;
-use std::path::Path;
 
-use metabol_abi::unit::{MAP_SECTION, RUNTIME_SYMBOL, UNIT_VERSION, UNITS_SECTION, UnitEntry};
-use metabol_evidence::BuildId;
-use metabol_map::UnitId;
+use metabol_abi::unit::{MAP_SECTION, RUNTIME_SYMBOL, UNITS_SECTION};
 use object::read::elf::{Dyn, ElfFile64, ProgramHeader};
 use object::{Endianness, Object, ObjectKind, ObjectSection, ObjectSymbol, elf};
 
-use crate::{Fault, ImageError, MapBytes, at, map_file};
+use crate::binary::Binary;
+use crate::{Fault, MapBytes};
 
 type Elf<'a> = ElfFile64<'a, Endianness>;
 
-pub(crate) struct Binary {
-    pub gnu_build_id: Vec<u8>,
-    pub unit_table: Vec<u8>,
-    pub is_library: bool,
-    /// False too if there is no symbol table to tell.
-    pub has_runtime: bool,
-    pub exports: Vec<Box<str>>,
-    pub map: Option<MapBytes>,
-}
-
-pub(crate) fn read(path: &Path) -> Result<Binary, ImageError> {
-    map_file(path).map_err(Fault::Io).and_then(parse).map_err(at(path))
-}
-
-fn parse(bytes: memmap2::Mmap) -> Result<Binary, Fault> {
-    let file = match bytes[..] {
-        [0x7f, b'E', b'L', b'F', ..] => Elf::parse(&*bytes)?,
-        [b'#', b'!', ..] => return Err(Fault::Script),
-        _ if bytes.starts_with(b"!<") => return Err(Fault::NotLinked),
-        _ => return Err(Fault::NotBinary),
-    };
+pub(crate) fn parse(bytes: memmap2::Mmap) -> Result<Binary, Fault> {
+    let file = Elf::parse(&*bytes)?;
     let is_library = match file.kind() {
         ObjectKind::Executable => false,
         ObjectKind::Dynamic => !is_program(&file)?,
@@ -43,11 +21,12 @@ fn parse(bytes: memmap2::Mmap) -> Result<Binary, Fault> {
     };
     let table = file.section_by_name(UNITS_SECTION).map(|section| section.data()).transpose()?;
     let mut binary = Binary {
-        gnu_build_id: file.build_id()?.unwrap_or_default().to_vec(),
+        linker_build_id: file.build_id()?.unwrap_or_default().to_vec(),
         unit_table: table.unwrap_or_default().to_vec(),
         is_library,
         has_runtime: has_runtime(&file),
         exports: if is_library { exports(&file) } else { Vec::new() },
+        is_debug_file: false,
         map: None,
     };
     if let Some(section) = file.section_by_name(MAP_SECTION) {
@@ -85,25 +64,4 @@ fn has_runtime(file: &Elf<'_>) -> bool {
 fn exports(file: &Elf<'_>) -> Vec<Box<str>> {
     let defined = file.dynamic_symbols().filter(|symbol| symbol.is_definition());
     defined.filter_map(|symbol| symbol.name().ok().map(Box::from)).collect()
-}
-
-impl Binary {
-    pub fn build(&self) -> BuildId {
-        BuildId(metabol_abi::build_id(&self.gnu_build_id, &self.unit_table))
-    }
-
-    pub fn units(&self) -> Result<Vec<(UnitId, u32)>, Fault> {
-        let (entries, rest) = self.unit_table.as_chunks::<{ size_of::<UnitEntry>() }>();
-        if entries.is_empty() {
-            return Err(Fault::NotInstrumented);
-        }
-        let unit = |entry: &[u8; _]| {
-            let version =
-                u16::from_le_bytes(*entry[offset_of!(UnitEntry, version)..].first_chunk()?);
-            let id = u64::from_le_bytes(*entry[offset_of!(UnitEntry, id)..].first_chunk()?);
-            let probes = u32::from_le_bytes(*entry[offset_of!(UnitEntry, probes)..].first_chunk()?);
-            (version == UNIT_VERSION && rest.is_empty()).then_some((UnitId(id), probes))
-        };
-        entries.iter().map(unit).collect::<Option<_>>().ok_or(Fault::UnitTable)
-    }
 }

@@ -2,8 +2,11 @@
 //!
 //! Invariant: an [`Image`] has the map of every unit in its binary, and of that very build.
 
+mod binary;
 mod bundle;
+mod dsym;
 mod elf;
+mod mach_o;
 mod saved;
 mod sizes;
 mod sweep;
@@ -18,7 +21,11 @@ pub use bundle::BundleError;
 use memmap2::Mmap;
 use metabol_evidence::BuildId;
 use metabol_map::{Frame, MapError, UnitId};
-pub use saved::{Origin, save_map};
+pub use saved::{Origin, linked_map, save_map, save_map_with};
+
+use crate::binary::Binary;
+pub use crate::dsym::add_maps_to_dsym;
+pub use crate::mach_o::slices;
 
 /// A linked executable or shared library, with its map.
 pub struct Image {
@@ -57,7 +64,7 @@ pub struct ImageError {
 pub enum Fault {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("not an ELF executable or shared library")]
+    #[error("not an ELF or Mach-O executable or shared library")]
     NotBinary,
     #[error("this is a script; name the binary that it starts (libtool keeps it in .libs)")]
     Script,
@@ -71,11 +78,18 @@ pub enum Fault {
     UnitTable,
     #[error(
         "the binary is stripped, and the cache has no map for it; name an unstripped copy of this \
-         build with --map, or report as the user who linked it"
+         build or its dSYM bundle with --map, or report as the user who linked it"
     )]
     Stripped,
     #[error("the binary is stripped, and no file named with --map is an unstripped copy of it")]
     WrongMap,
+    #[error(
+        "neither the dSYM bundle nor the cache has the map of this build; run `metabol dsym` on the \
+         bundle as the user who linked it"
+    )]
+    NoMapForDsym,
+    #[error("not a dSYM bundle")]
+    NotDsym,
     #[error(
         "the map lacks {0} of the binary's objects; they were stripped of debug sections before \
          the link"
@@ -86,9 +100,19 @@ pub enum Fault {
 }
 
 impl Image {
-    /// If the binary is stripped, its map comes from one of `unstripped` or from the cache.
+    /// If the binary is stripped, its map comes from one of `unstripped` or from the cache. Of a
+    /// fat file this is the first processor's image.
     pub fn open(path: &Path, unstripped: &[PathBuf]) -> Result<Self, ImageError> {
-        let mut binary = elf::read(path)?;
+        Self::new(binary::read(path)?, path, unstripped)
+    }
+
+    /// One image for each processor in the file. Any path may name a dSYM bundle.
+    pub fn open_all(path: &Path, unstripped: &[PathBuf]) -> Result<Vec<Self>, ImageError> {
+        binary::read_all(path)?.into_iter().map(|it| Self::new(it, path, unstripped)).collect()
+    }
+
+    fn new(binary: Binary, path: &Path, unstripped: &[PathBuf]) -> Result<Self, ImageError> {
+        let mut binary = binary.with_saved_facts(path)?;
         let units = binary.units().map_err(at(path))?;
         let build = binary.build();
         let saved = saved::find(build);
@@ -105,7 +129,7 @@ impl Image {
         if lacking > 0 {
             return Err(at(path)(Fault::PartlyStripped(lacking)));
         }
-        let elf::Binary { is_library, exports, .. } = binary;
+        let Binary { is_library, exports, .. } = binary;
         Ok(Image {
             path: path.to_owned(),
             build,
@@ -126,22 +150,30 @@ impl Image {
         Ok(frames)
     }
 
+    /// The record of the final link, which is the map's first frame.
+    pub fn link_record(&self) -> Option<metabol_map::Link> {
+        match metabol_map::frames(self.map.bytes()).ok()?.first()?.decode().ok()? {
+            metabol_map::Entry::Link(link) => Some(link),
+            metabol_map::Entry::Unit(_) => None,
+        }
+    }
+
     pub fn decode(&self, frame: &Frame<'_>) -> Result<metabol_map::Entry, ImageError> {
         frame.decode().map_err(at(&self.path))
     }
 }
 
-/// A separate debug file has no unit table, so a copy is known by its map and its GNU build id.
+/// A separate debug file has no unit table, so a copy is known by its map and the linker's build id.
 fn named_copy(
-    binary: &elf::Binary,
+    binary: &Binary,
     units: &[(UnitId, u32)],
     paths: &[PathBuf],
 ) -> Result<Option<(MapBytes, bool)>, ImageError> {
     for path in paths {
-        let copy = elf::read(path)?;
-        let Some(map) = copy.map.filter(|_| copy.gnu_build_id == binary.gnu_build_id) else {
-            continue;
-        };
+        let is_same = |copy: &Binary| copy.linker_build_id == binary.linker_build_id;
+        let Some(copy) = binary::read_all(path)?.into_iter().find(is_same) else { continue };
+        let copy = copy.with_saved_facts(path)?;
+        let Some(map) = copy.map else { continue };
         if map.lacking(units).map_err(at(path))? == 0 {
             return Ok(Some((map, copy.has_runtime)));
         }

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use metabol_evidence::BuildId;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, ImageError, MapBytes, at, elf, map_file, sweep};
+use crate::{Fault, ImageError, MapBytes, at, binary, map_file, sweep};
 
-const MAGIC: &[u8] = b"metabol saved map 1\n";
+const MAGIC: &[u8] = b"metabol saved map 2\n";
 /// Beside a map, a file with this extension says that a stripped binary was seen to need it.
 pub(crate) const NEEDED: &str = "needed";
 const MAX_ORIGINS: usize = 16;
@@ -31,32 +31,51 @@ pub struct Origin {
     pub root: PathBuf,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Header {
     pub has_runtime: bool,
     /// The link itself stripped the binary, so there may be no other copy of the map.
     pub sole_copy: bool,
     /// The latest first.
     pub origins: Vec<Origin>,
+    /// The rest is the binary's own, for a report on a dSYM bundle alone.
+    pub unit_table: Vec<u8>,
+    pub is_library: bool,
+    pub exports: Vec<Box<str>>,
 }
 
 pub(crate) struct Saved {
-    path: PathBuf,
+    pub path: PathBuf,
     pub header: Header,
-    map: MapBytes,
+    pub map: MapBytes,
 }
 
 /// Keeps the map of `unstripped` under the build id of `linked`. They are one file unless the link
 /// strips. Files that have no map, and the test programs of configure scripts, are passed over.
 pub fn save_map(unstripped: &Path, linked: &Path, link_folder: &Path) -> Result<(), ImageError> {
+    save_map_with(&[], unstripped, linked, link_folder)
+}
+
+/// The map that a file from the linker holds, which may be empty.
+pub fn linked_map(path: &Path) -> Result<Vec<u8>, ImageError> {
+    Ok(binary::read(path)?.map.map_or(Vec::new(), |map| map.bytes().to_vec()))
+}
+
+/// As [`save_map`], with more frames ahead of the map's own.
+pub fn save_map_with(
+    frames: &[u8],
+    unstripped: &Path,
+    linked: &Path,
+    link_folder: &Path,
+) -> Result<(), ImageError> {
     if is_configure_probe(linked) || !linked.is_file() {
         return Ok(());
     }
-    let binary = match elf::read(linked) {
+    let binary = match binary::read(linked) {
         Err(ImageError { fault: Fault::NotBinary | Fault::NotLinked, .. }) => return Ok(()),
         binary => binary?,
     };
-    let other = (unstripped != linked).then(|| elf::read(unstripped)).transpose()?;
+    let other = (unstripped != linked).then(|| binary::read(unstripped)).transpose()?;
     let full = other.as_ref().unwrap_or(&binary);
     let Some(map) = full.map.as_ref().filter(|_| !binary.unit_table.is_empty()) else {
         return Ok(());
@@ -70,8 +89,15 @@ pub fn save_map(unstripped: &Path, linked: &Path, link_folder: &Path) -> Result<
     let earlier = Saved::open(&path).into_iter().flat_map(|saved| saved.header.origins);
     let elsewhere = earlier.filter(|old| old.binary != origin.binary && old.binary.exists());
     let origins = [origin.clone()].into_iter().chain(elsewhere).take(MAX_ORIGINS).collect();
-    let header = Header { has_runtime: full.has_runtime, sole_copy: binary.map.is_none(), origins };
-    write(&path, &header, map.bytes()).map_err(at(&path))?;
+    let header = Header {
+        has_runtime: full.has_runtime,
+        sole_copy: binary.map.is_none(),
+        origins,
+        unit_table: binary.unit_table.clone(),
+        is_library: binary.is_library,
+        exports: binary.exports.clone(),
+    };
+    write(&path, &header, [frames, map.bytes()]).map_err(at(&path))?;
     sweep::now_and_then(&maps, binary.build(), map.bytes().len());
     Ok(())
 }
@@ -81,10 +107,10 @@ pub(crate) fn find(build: BuildId) -> Option<Saved> {
     folders.iter().find_map(|folder| Saved::open(&folder.join(build.to_string())))
 }
 
-pub(crate) fn write(path: &Path, header: &Header, map: &[u8]) -> io::Result<()> {
+pub(crate) fn write(path: &Path, header: &Header, [frames, map]: [&[u8]; 2]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     let header = postcard::to_stdvec(header).map_err(io::Error::other)?;
-    [MAGIC, &header, map].iter().try_for_each(|part| file.write_all(part))?;
+    [MAGIC, &header, frames, map].iter().try_for_each(|part| file.write_all(part))?;
     file.persist(path)?;
     Ok(())
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use metabol_evidence::BuildId;
 
-use crate::elf;
+use crate::binary;
 use crate::saved::{NEEDED, Origin, Saved};
 
 const BUDGET: u64 = 2 << 30;
@@ -43,7 +43,7 @@ fn sweep(folder: &Path, budget: u64, with_evidence: impl FnOnce(&[BuildId]) -> B
     let spare = maps.into_iter().filter_map(|(build, path, size, saved_at)| {
         let header = Saved::open(&path)?.header;
         let is_there =
-            |origin: &Origin| elf::read(&origin.binary).is_ok_and(|it| it.build() == build);
+            |origin: &Origin| binary::read(&origin.binary).is_ok_and(|it| it.build() == build);
         let is_needed = ran.contains(&build)
             || path.with_extension(NEEDED).exists()
             || header.origins.iter().any(is_there);
@@ -71,8 +71,8 @@ fn only_the_oldest_maps_that_nothing_needs_are_dropped() {
     let path = |age: u8| folder.path().join(build(age).to_string());
     for age in 0..7 {
         let header =
-            crate::saved::Header { has_runtime: true, sole_copy: age == 4, origins: vec![] };
-        crate::saved::write(&path(age), &header, b"map").unwrap();
+            crate::saved::Header { has_runtime: true, sole_copy: age == 4, ..Default::default() };
+        crate::saved::write(&path(age), &header, [b"", b"map"]).unwrap();
         let saved_at = UNIX_EPOCH + Duration::from_secs(100 - u64::from(age));
         fs::File::open(path(age)).unwrap().set_modified(saved_at).unwrap();
     }

@@ -99,6 +99,20 @@ impl Module {
         })
     }
 
+    /// Defines a weak constant of these bytes, in that section.
+    pub fn define_weak_bytes(&self, name: &str, section: &str, bytes: &[u8]) -> Global<'_> {
+        let (start, without_terminator) = (bytes.as_ptr().cast(), 1);
+        let value =
+            ffi!(LLVMConstStringInContext2(self.context, start, bytes.len(), without_terminator));
+        let global = self.declare_variable(name, Value::new(value).ty());
+        ffi!(LLVMSetInitializer(global.raw, value));
+        ffi!(LLVMSetGlobalConstant(global.raw, 1));
+        ffi!(LLVMSetLinkage(global.raw, llvm_sys::LLVMLinkage::LLVMWeakAnyLinkage));
+        ffi!(LLVMSetSection(global.raw, c_string(section).as_ptr()));
+        ffi!(LLVMSetAlignment(global.raw, 1));
+        global
+    }
+
     /// Says that the symbol is defined in the same executable or shared library.
     pub fn hide(&self, global: Global<'_>) {
         ffi!(LLVMSetVisibility(global.raw, LLVMVisibility::LLVMHiddenVisibility));

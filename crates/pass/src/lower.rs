@@ -4,6 +4,7 @@ mod assembly;
 mod callers;
 mod extents;
 mod heat;
+mod mach_o;
 mod probes;
 
 use anyhow::Result;
@@ -87,6 +88,10 @@ pub fn run<'m>(module: &'m Module, mut unit: Unit, settings: &Settings) -> Resul
     let function_of = |placement: &Placement<'m>| placement.before.block().function();
     for own in placements.chunk_by(|left, right| function_of(left) == function_of(right)) {
         emitter.instrument(function_of(&own[0]), own);
+    }
+    if mach_o::is_target(module) {
+        mach_o::write(module, &symbols, layout.cells, settings, &map);
+        return Ok(());
     }
     if module.functions().any(|function| function.name().starts_with(API_PREFIX.as_bytes())) {
         // The header's references are weak, and those pull nothing from the runtime's archive.

@@ -44,7 +44,7 @@ pub enum LoadError {
 
 impl Report {
     pub fn load(inputs: &Inputs) -> Result<Self, LoadError> {
-        let images = open_images(inputs)?;
+        let mut images = open_images(inputs)?;
         let roots = inputs.roots.iter().map(|root| real(root)).collect::<Result<Vec<_>, _>>()?;
         let mut places =
             inputs.evidence.iter().map(|path| real(path)).collect::<Result<Vec<_>, _>>()?;
@@ -69,6 +69,7 @@ impl Report {
             });
         }
 
+        warnings.extend(drop_idle_processors(&mut images, |it| gathered.evidence.contains_key(it)));
         let (mut binaries, mut facts, mut folders) = (Vec::new(), Vec::new(), Vec::new());
         for image in &images {
             let evidence = gathered.evidence.remove(&image.build);
@@ -107,11 +108,23 @@ impl Report {
 
 /// A build that is named twice, perhaps through a link, counts once.
 fn open_images(inputs: &Inputs) -> Result<Vec<Image>, ImageError> {
-    let open = |path: &PathBuf| Image::open(path, &inputs.maps);
-    let mut images = inputs.binaries.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let open = |path: &PathBuf| Image::open_all(path, &inputs.maps);
+    let files = inputs.binaries.iter().map(open).collect::<Result<Vec<_>, _>>()?;
+    let mut images = Vec::from_iter(files.into_iter().flatten());
     let mut builds = BTreeSet::new();
     images.retain(|image| builds.insert(image.build));
     Ok(images)
+}
+
+/// The processors of a fat file that never ran would leave in doubt all that another one shows.
+fn drop_idle_processors(images: &mut Vec<Image>, ran: impl Fn(&BuildId) -> bool) -> Vec<String> {
+    let running = images.iter().filter(|image| ran(&image.build));
+    let running = BTreeSet::from_iter(running.map(|image| image.path.clone()));
+    let idle = images.extract_if(.., |image| !ran(&image.build) && running.contains(&image.path));
+    let warning = |image: Image| {
+        format!("{}: left out a processor that has no evidence of any run", shown(&image.path))
+    };
+    idle.map(warning).collect()
 }
 
 fn observe_binary(image: &Image, evidence: Option<&Evidence>) -> Result<Binary, ImageError> {

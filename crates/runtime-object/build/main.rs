@@ -13,8 +13,8 @@ use std::{env, fs, thread};
 
 const X86_64_LINUX: &str = "x86_64-unknown-linux-gnu";
 const AARCH64_LINUX: &str = "aarch64-unknown-linux-gnu";
-/// The oldest systems with all that the runtime calls. The code is the same for iOS.
-const APPLE: [&str; 2] = ["arm64-apple-macos11", "x86_64-apple-macos10.13"];
+/// Old systems, so that the code runs on each of Apple's for that processor.
+const APPLE: [&str; 2] = ["arm64-apple-ios11", "x86_64-apple-macos10.13"];
 
 /// A link takes these from the archive only if the program refers to them.
 const OPTIONAL: [&str; 5] = ["api", "count", "order", "notify", "erase"];

@@ -51,7 +51,8 @@ pub fn compile(ir: &Path, target: &str, is_apple: bool, output: &Path) -> Result
     }
     // The assembler then takes the platform from the user's target.
     let names_platform = |line: &str| {
-        [".build_version", ".macosx_version_min"].iter().any(|it| line.trim().starts_with(it))
+        let directives = [".build_version", ".ios_version_min", ".macosx_version_min"];
+        directives.iter().any(|it| line.trim().starts_with(it))
     };
     rewrite(output, |line| (!names_platform(line)).then(|| line.into()))
 }

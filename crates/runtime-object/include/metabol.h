@@ -18,6 +18,12 @@
 extern "C" {
 #endif
 
+#if defined(__clang__)
+#define METABOL_UNWATCHED_ __attribute__((no_sanitize("coverage")))
+#else
+#define METABOL_UNWATCHED_
+#endif
+
 #if defined(__GNUC__) && defined(__ELF__)
 #define METABOL_WEAK_ __attribute__((weak))
 #define METABOL_INLINE_ static __inline__ __attribute__((unused))
@@ -25,15 +31,20 @@ int __metabol_api_set_directory(const char *) METABOL_WEAK_;
 size_t __metabol_api_snapshot(void *, size_t) METABOL_WEAK_;
 int __metabol_api_snapshot_file(const char *) METABOL_WEAK_;
 #define METABOL_CALL_(name, arguments) (__metabol_api_##name ? __metabol_api_##name arguments : 0)
+#elif defined(__clang__) && defined(__APPLE__)
+/* Apple's linkers leave no symbol undefined, so these are defaults, which the runtime overrides. */
+#define METABOL_WEAK_ __attribute__((weak, visibility("hidden"))) METABOL_UNWATCHED_
+#define METABOL_INLINE_ static __inline__ __attribute__((unused))
+METABOL_WEAK_ int __metabol_api_set_directory(const char *);
+METABOL_WEAK_ size_t __metabol_api_snapshot(void *, size_t);
+METABOL_WEAK_ int __metabol_api_snapshot_file(const char *);
+int __metabol_api_set_directory(const char *path) { return (void)path, 0; }
+size_t __metabol_api_snapshot(void *buffer, size_t size) { return (void)buffer, (void)size, 0; }
+int __metabol_api_snapshot_file(const char *path) { return (void)path, 0; }
+#define METABOL_CALL_(name, arguments) __metabol_api_##name arguments
 #else
 #define METABOL_INLINE_ static __inline
 #define METABOL_CALL_(name, arguments) 0
-#endif
-
-#if defined(__clang__)
-#define METABOL_UNWATCHED_ __attribute__((no_sanitize("coverage")))
-#else
-#define METABOL_UNWATCHED_
 #endif
 
 /* Records in the folder `path` from now on, and moves the hits so far there. The folder is created

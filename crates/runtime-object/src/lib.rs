@@ -18,7 +18,7 @@ static X86_64_LINUX: [LinkInput; 3] =
     built!("x86_64-unknown-linux-gnu": "metabol_preinit.o", "metabol_start.o", "libmetabol.a");
 static AARCH64_LINUX: [LinkInput; 3] =
     built!("aarch64-unknown-linux-gnu": "metabol_preinit.o", "metabol_start.o", "libmetabol.a");
-static ARM64_APPLE: [LinkInput; 1] = built!("arm64-apple-macos11": "metabol.s");
+static ARM64_APPLE: [LinkInput; 1] = built!("arm64-apple-ios11": "metabol.s");
 static X86_64_APPLE: [LinkInput; 1] = built!("x86_64-apple-macos10.13": "metabol.s");
 
 /// What every executable and shared library for Linux must link, or `None` if the target has no

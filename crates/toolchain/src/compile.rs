@@ -127,6 +127,8 @@ fn settings(options: &Settings, compiler: &Compiler, job: &Invocation, folder: &
 fn system_folders(compiler: &Compiler, invocation: &Invocation, folder: &Path) -> Vec<PathBuf> {
     let variables: Vec<_> = INCLUDE_VARIABLES.iter().filter_map(env::var_os).collect();
     let named = compiler.include_folders.iter().chain(&invocation.system_folders).cloned();
+    // An SDK's frameworks are outside its include folders.
+    let named = named.chain(compiler.sysroot.clone().filter(|_| compiler.targets_apple()));
     let sources: Vec<_> = invocation.sources.iter().map(|s| spellings(&folder.join(s))).collect();
     let holds_source = |system: &PathBuf| sources.iter().flatten().any(|s| s.starts_with(system));
     let mut folders: Vec<_> = named

@@ -64,6 +64,10 @@ impl Compiler {
         known.iter().any(|name| self.target.starts_with(name)) && !self.target.ends_with("x32")
     }
 
+    pub fn targets_apple(&self) -> bool {
+        self.target.contains("-apple-")
+    }
+
     pub fn targets_x86_64_linux(&self) -> bool {
         let target = &self.target;
         target.starts_with("x86_64-") && target.contains("-linux") && !target.ends_with("x32")

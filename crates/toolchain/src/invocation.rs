@@ -104,6 +104,7 @@ impl Invocation {
                 | "-idirafter" | "-iframework" => this.system_folders.push(value.into()),
                 "-ffile-prefix-map" | "-fdebug-prefix-map" => this.add_prefix_map(value),
                 "-Wl," => this.linker_words.extend(split_commas(value).map(OsString::from)),
+                "-filelist" => this.makes_objects = true,
                 "-Xlinker" => this.linker_words.push(value.into()),
                 "-l" | "-L" => this.linker_words.extend([name.into(), value.into()]),
                 "-static" | "-static-pie" => this.linker_words.insert(0, "-static".into()),

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use metabol_cache::{Cache, key};
-use metabol_runtime_object::{HEADER, executable_input, link_inputs};
+use metabol_runtime_object::{HEADER, MODULE_MAP, executable_input, link_inputs};
 
 use crate::compiler::Compiler;
 use crate::shim;
@@ -56,20 +56,23 @@ fn try_plugin(compiler: &Compiler, folder: &Path) -> Result<()> {
 
 /// The runtime's objects and archives.
 pub fn runtime(cache: &Cache, target: &str, is_executable: bool) -> Result<Vec<PathBuf>> {
-    let files = link_inputs(target).with_context(|| {
-        format!(
-            "this metabol has no runtime for {target}; link that target with the plain compiler"
-        )
-    })?;
+    let files = link_inputs(target).with_context(|| no_runtime(target))?;
     let extra = executable_input(target).filter(|_| is_executable);
     files.iter().chain(&extra).map(|(name, bytes)| store(cache, "runtimes", name, bytes)).collect()
 }
 
-/// A folder that holds `metabol.h` alone.
+pub fn no_runtime(target: &str) -> String {
+    format!("this metabol has no runtime for {target}; link that target with the plain compiler")
+}
+
+/// A folder that holds `metabol.h` and its module map alone.
 pub fn include_folder(cache: &Cache) -> Result<PathBuf> {
-    let mut folder = store(cache, "include", "metabol.h", HEADER.as_ref())?;
-    folder.pop();
-    Ok(folder)
+    let files = [("metabol.h", HEADER), ("module.modulemap", MODULE_MAP)];
+    let write = |folder: &Path| {
+        files.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))
+    };
+    let key = key(&files.map(|(_, text)| text.as_bytes()));
+    Ok(cache.files("include", &key, &files.map(|(name, _)| name), write)?)
 }
 
 /// A file of this name and content.

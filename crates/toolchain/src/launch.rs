@@ -106,7 +106,7 @@ impl<'a> Job<'a> {
         if line.is_partial || invocation.is_dry_run {
             return Err(self.exec(given));
         }
-        link::run(&self, given, expanded, invocation, line)
+        link::run(&self, compiler, given, expanded, invocation, line)
     }
 
     /// Hands the process over to the compiler. It returns only if that fails.

@@ -24,5 +24,5 @@ mod wrap;
 pub use bitcode::{Encoding, Instrumented, Instrumenter};
 pub use compile::check_options;
 pub use launch::{DirectUse, direct_use, launch, sources};
-pub use metabol_runtime_object::HEADER;
-pub use wrap::{Build, chosen_compiler};
+pub use metabol_runtime_object::{HEADER, MODULE_MAP};
+pub use wrap::{Build, chosen_compiler, xcconfig};

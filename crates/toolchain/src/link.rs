@@ -1,5 +1,6 @@
 //! Adds the runtime and the link's record to a link, and saves the map afterwards.
 
+mod apple;
 pub mod inspect;
 mod line;
 mod record;
@@ -32,6 +33,10 @@ pub struct LinkFlags {
 
 impl LinkFlags {
     pub fn runtime(cache: &Cache, compiler: &Compiler, is_executable: bool) -> Result<Self> {
+        if compiler.targets_apple() {
+            let first = vec![apple::runtime(cache, compiler)?.into()];
+            return Ok(Self { first, last: Vec::new() });
+        }
         let files =
             kit::runtime(cache, &compiler.target, is_executable)?.into_iter().map(OsString::from);
         let (last, mut first): (Vec<_>, _) =
@@ -46,6 +51,10 @@ impl LinkFlags {
         } else {
             Self::runtime(cache, compiler, !line.is_shared)?
         };
+        // There the record joins the map after the link.
+        if compiler.targets_apple() {
+            return Ok(flags);
+        }
         let link = Link { plain_inputs: survey::plain_inputs(compiler, line) };
         // A partial link hides its plain inputs from the final one, so it carries them along.
         if !line.is_partial || !link.plain_inputs.is_empty() {
@@ -60,6 +69,7 @@ impl LinkFlags {
 /// response files.
 pub fn run(
     job: &Job,
+    compiler: &Compiler,
     given: &[OsString],
     expanded: &[OsString],
     invocation: &Invocation,
@@ -68,6 +78,9 @@ pub fn run(
     let output = line.output.as_deref().or(invocation.output.as_deref());
     let output = output.unwrap_or(Path::new("a.out"));
     let is_file = output != "-" && fs::metadata(output).map_or(true, |old| old.is_file());
+    if compiler.targets_apple() && is_file {
+        return apple::run(job, compiler, given, expanded, invocation, output);
+    }
     let mut command = job.command(given);
     // The twin goes first, so that side outputs such as a linker map are the real link's.
     let twin = (line.strips && is_file).then(|| Twin::link(job, expanded, invocation, output));

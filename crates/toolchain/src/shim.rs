@@ -11,13 +11,18 @@ pub const SOURCE: &str = include_str!("../../llvm/shim/shim.cpp");
 /// What `-fpass-plugin` names.
 pub const FILE: &str = "libmetabol.so";
 /// The Rust half, which the shim finds in its own folder.
-pub const PLUGIN_FILE: &str = "libmetabol_plugin.so";
+pub const PLUGIN_FILE: &str =
+    if cfg!(target_os = "macos") { "libmetabol_plugin.dylib" } else { "libmetabol_plugin.so" };
 
+const FLAGS: &str = "--driver-mode=g++ -std=c++17 -O1 -w -fPIC -fno-rtti -fno-exceptions -shared \
+                     -fvisibility-inlines-hidden shim.cpp -L. -lmetabol_plugin";
 /// LLVM's symbols stay undefined, to come from the compiler. The old kind of run path outranks
 /// `LD_LIBRARY_PATH`, which may hold another build of the plugin.
-const FLAGS: &str = "--driver-mode=g++ -std=c++17 -O1 -w -fPIC -fno-rtti -fno-exceptions -shared \
-                     -fvisibility-inlines-hidden shim.cpp -L. -lmetabol_plugin -s \
-                     -Wl,-rpath,$ORIGIN,--disable-new-dtags";
+const LINKER_FLAGS: &str = if cfg!(target_os = "macos") {
+    "-Wl,-rpath,@loader_path,-undefined,dynamic_lookup"
+} else {
+    "-Wl,-s,-rpath,$ORIGIN,--disable-new-dtags"
+};
 
 /// Writes [`FILE`] into `folder`, which must hold [`PLUGIN_FILE`]. `clang` is the real executable.
 pub fn build(clang: &Path, folder: &Path) -> Result<()> {
@@ -30,6 +35,7 @@ pub fn build(clang: &Path, folder: &Path) -> Result<()> {
     std::fs::write(folder.join("shim.cpp"), SOURCE)?;
     let mut command = Command::new(clang);
     command.current_dir(folder).args(FLAGS.split(' ')).args(["-o", FILE]).arg("-I").arg(headers);
+    command.arg(LINKER_FLAGS);
     for users_folders in ["CPATH", "CPLUS_INCLUDE_PATH"] {
         command.env_remove(users_folders);
     }

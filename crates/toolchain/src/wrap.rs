@@ -5,6 +5,7 @@
 mod choice;
 mod folder;
 mod stand_ins;
+mod xcode;
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -19,6 +20,7 @@ pub use self::choice::chosen_compiler;
 use self::folder::BuildFolder;
 use self::stand_ins::StandIns;
 pub use self::stand_ins::is_stand_in;
+pub use self::xcode::xcconfig;
 use crate::process;
 
 /// Names a file that the launcher creates when it does some work.

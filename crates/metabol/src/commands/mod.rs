@@ -27,6 +27,7 @@ mod cc;
 mod compare;
 mod completions;
 mod doctor;
+mod dsym;
 mod flags;
 mod header;
 mod ir;
@@ -36,6 +37,7 @@ mod reading;
 mod report;
 mod show;
 mod why;
+mod xcconfig;
 
 commands! {
     Cc(cc),
@@ -50,6 +52,8 @@ commands! {
     Names(names),
     Flags(flags),
     Header(header),
+    Xcconfig(xcconfig),
+    Dsym(dsym),
     Cache(cache),
     Doctor(doctor),
     Completions(completions),

@@ -3,6 +3,7 @@
 pub mod support;
 
 mod aarch64;
+mod apple;
 mod baseline;
 mod build;
 mod cache;

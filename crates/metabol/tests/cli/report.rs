@@ -113,7 +113,7 @@ fn bad_input_is_named() {
     project.sh("$CC -c main.c; $CC -Didle=spare main.c -o unused; head -c 300 app >cut");
     for (arguments, cause) in [
         ("absent", "absent: No such file"),
-        ("main.c", "main.c: not an ELF executable"),
+        ("main.c", "main.c: not an ELF or Mach-O executable"),
         ("main.o", "main.o: this file is not linked"),
         ("cut", "cut: the binary is damaged"),
         ("/bin/sh", "/bin/sh: the binary is not instrumented"),

@@ -64,13 +64,8 @@ impl Symbols {
 pub fn unit(symbols: &Symbols, layout: Layout, settings: &Settings, map: &[u8]) -> String {
     let probes = layout.cells;
     let Symbols { id: UnitId(id), cells, gates, .. } = symbols;
-    let kind = match settings.record {
-        Record::Seen => CELL_SEEN,
-        Record::Count => CELL_COUNT,
-        Record::Order => CELL_ORDER,
-    };
-    let zeros = |size: usize| format!(".zero {}", size.max(1));
-    let cell_bytes = probes as usize * cell_size(kind);
+    let kind = cell_kind(settings);
+    let cell_bytes = cell_bytes(probes, kind);
     let mut parts = vec![
         definition(&format!("{CELLS_SECTION},\"aw\",%nobits"), 3, cells, &zeros(cell_bytes)),
         section(
@@ -81,7 +76,7 @@ pub fn unit(symbols: &Symbols, layout: Layout, settings: &Settings, map: &[u8]) 
         ),
         section(&format!("{MAP_SECTION},\"\",%progbits"), &ascii(map)),
     ];
-    if settings.callback || settings.record == Record::Order {
+    if has_gates(settings) {
         parts.push(definition(".bss", 0, gates, &zeros(probes as usize)));
     }
     if layout.slots > 0 {
@@ -92,6 +87,26 @@ pub fn unit(symbols: &Symbols, layout: Layout, settings: &Settings, map: &[u8]) 
     }
     // Full LTO joins the assembly of all modules, and two of them may be the same.
     format!(".ifndef {cells}\n{}.endif\n", parts.concat())
+}
+
+pub fn cell_kind(settings: &Settings) -> u16 {
+    match settings.record {
+        Record::Seen => CELL_SEEN,
+        Record::Count => CELL_COUNT,
+        Record::Order => CELL_ORDER,
+    }
+}
+
+pub fn cell_bytes(probes: u32, kind: u16) -> usize {
+    probes as usize * cell_size(kind)
+}
+
+pub fn has_gates(settings: &Settings) -> bool {
+    settings.callback || settings.record == Record::Order
+}
+
+pub fn zeros(size: usize) -> String {
+    format!(".zero {}", size.max(1))
 }
 
 /// The slots and their stub, for x86-64. The stub reads from the probe's own call where it landed.
@@ -155,7 +170,7 @@ fn definition(place: &str, alignment: u32, symbol: &str, body: &str) -> String {
     )
 }
 
-fn section(place: &str, body: &str) -> String {
+pub fn section(place: &str, body: &str) -> String {
     format!(".pushsection {place}\n{body}\n.popsection\n")
 }
 

@@ -8,8 +8,9 @@ use metabol_llvm::{Attribute, Builder, Function, Instruction, Module, Type, Valu
 use metabol_settings::{Granularity, ProbeStyle, Record, Settings};
 
 use super::Placement;
-use super::assembly::Symbols;
+use super::assembly::{Symbols, has_gates};
 use super::heat::Heat;
+use super::mach_o;
 
 /// How a probe that only records a hit is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,7 @@ impl Forms {
         let triple = module.target_triple();
         let has_stubs = triple.starts_with("x86_64")
             && !triple.ends_with("x32")
+            && !mach_o::is_target(module)
             && crate::may_move_marks(settings);
         Forms {
             has_stubs,
@@ -86,7 +88,7 @@ impl<'m> Emitter<'m> {
             if let Some(counters) = counters {
                 self.count(&builder, counters, cell);
             }
-            if self.settings.callback || self.settings.record == Record::Order {
+            if has_gates(self.settings) {
                 self.first_hit(&builder, cell);
             } else if self.settings.record == Record::Seen {
                 self.seen(&builder, cell, form);
@@ -130,6 +132,10 @@ impl<'m> Emitter<'m> {
 
     /// Finds the calling thread's copy of the unit's counters.
     fn own_counters(&self, before: Instruction<'m>) -> Value<'m> {
+        if mach_o::is_target(self.module) {
+            // That runtime gives out no lanes.
+            return self.hidden(&self.symbols.cells);
+        }
         let (module, word) = (self.module, self.module.int_type(64));
         let builder = Builder::before(module, before);
         let unstarted = builder.block();

@@ -12,16 +12,26 @@ use memmap2::Mmap;
 use metabol_abi::unit::{CELLS_SYMBOL_PREFIX, MAP_SECTION, UNITS_SECTION};
 use metabol_map::{Entry, PlainInput, RUST_OBJECT};
 use object::read::archive::ArchiveFile;
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+use object::{
+    BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionKind, SymbolKind,
+};
 
 const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 /// Adds the plain parts of an object, archive or shared library to `plain`.
 pub fn file(path: &Path, plain: &mut Vec<PlainInput>) {
     let Some(bytes) = map(path) else { return };
+    // Any processor of a fat file may be the one that is linked.
+    for bytes in metabol_image::slices(&bytes).unwrap_or_default() {
+        thin_file(path, bytes, plain);
+    }
+}
+
+fn thin_file(path: &Path, bytes: &[u8], plain: &mut Vec<PlainInput>) {
     let name = file_name(path);
-    let Ok(archive) = ArchiveFile::parse(&*bytes) else {
-        return code(name, &bytes, plain);
+    let Ok(archive) = ArchiveFile::parse(bytes) else {
+        plain.extend(inherited_from_dylib(path, bytes));
+        return code(name, bytes, plain);
     };
     let is_rust = |name: &[u8]| name.ends_with(RUST_OBJECT.as_bytes());
     // A Rust static library holds all its dependencies. If the launcher compiled its own crate, it
@@ -39,7 +49,7 @@ pub fn file(path: &Path, plain: &mut Vec<PlainInput>) {
         let member_path = Path::new(OsStr::from_bytes(member.name()));
         let name = format!("{name}({})", file_name(member_path));
         if !member.is_thin() {
-            code(name, member.data(&*bytes).unwrap_or_default(), plain);
+            code(name, member.data(bytes).unwrap_or_default(), plain);
         } else if let Some(bytes) = map(&path.with_file_name(member_path)) {
             code(name, &bytes, plain);
         }
@@ -96,8 +106,12 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
 }
 
 fn is_instrumented(object: &object::File) -> bool {
-    let is_cells = |name: &[u8]| name.starts_with(CELLS_SYMBOL_PREFIX.as_bytes());
+    let underscores = usize::from(object.format() == BinaryFormat::MachO);
+    let is_cells = |name: &[u8]| {
+        name.get(underscores..).is_some_and(|name| name.starts_with(CELLS_SYMBOL_PREFIX.as_bytes()))
+    };
     object.section_by_name(UNITS_SECTION).is_some_and(|units| units.size() > 0)
+        || object.section_by_name(metabol_abi::mach_o::UNITS_SECTION).is_some()
         || (object.kind() == ObjectKind::Relocatable
             && object.section_by_name(MAP_SECTION).is_some())
         || object.symbols().any(|s| !s.is_undefined() && s.name_bytes().is_ok_and(is_cells))
@@ -112,6 +126,24 @@ fn inherited(object: &object::File) -> Vec<PlainInput> {
     match (object.kind() == ObjectKind::Dynamic).then(first_entry).flatten() {
         Some(Entry::Link(link)) => link.plain_inputs,
         _ => Vec::new(),
+    }
+}
+
+/// A dylib's record is in its saved map. One that cannot be found may have said anything.
+fn inherited_from_dylib(path: &Path, bytes: &[u8]) -> Vec<PlainInput> {
+    let is_ours = |object: object::File| {
+        (object.format(), object.kind()) == (BinaryFormat::MachO, ObjectKind::Dynamic)
+            && is_instrumented(&object)
+    };
+    if !object::File::parse(bytes).is_ok_and(is_ours) {
+        return Vec::new();
+    }
+    let links = metabol_image::Image::open_all(path, &[]).ok().and_then(|images| {
+        images.iter().map(metabol_image::Image::link_record).collect::<Option<Vec<_>>>()
+    });
+    match links {
+        Some(links) => links.into_iter().flat_map(|link| link.plain_inputs).collect(),
+        None => vec![PlainInput { name: file_name(path), only_c: false }],
     }
 }
 
@@ -145,7 +177,9 @@ fn origin(object: &object::File) -> Origin {
         }
     }
     let is_shared = object.kind() != ObjectKind::Relocatable;
-    let is_signed = object.section_by_name(".comment").is_some();
+    // Nothing in Mach-O tells an assembler from a compiler.
+    let is_signed =
+        object.section_by_name(".comment").is_some() || object.format() == BinaryFormat::MachO;
     match (from_c, from_other) {
         _ if !has_code && !is_shared => Origin::NoCompiledCode,
         (true, false) => Origin::C,

@@ -104,6 +104,11 @@ impl StandIns {
         if has_space { name.into() } else { self.folder.join(name) }
     }
 
+    /// The scripts for C and for C++.
+    pub fn drivers(&self) -> [PathBuf; 2] {
+        [&self.c, &self.cxx].map(|choice| self.folder.join(choice.name()))
+    }
+
     pub fn environment(&self) -> Result<Vec<(String, OsString)>> {
         let path = env::join_paths([self.folder.clone()].into_iter().chain(compiler::path()));
         let path = path.with_context(|| format!("cannot put {} on PATH", self.folder.display()))?;
