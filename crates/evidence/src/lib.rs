@@ -2,6 +2,7 @@
 
 mod error;
 mod gather;
+mod hits;
 mod ledger;
 mod live;
 mod model;
@@ -11,6 +12,7 @@ mod timeline;
 
 pub use error::{EvidenceError, SetAside};
 pub use gather::{Collected, Gathered, collect, gather};
+pub use hits::BuildHits;
 pub use ledger::Ledger;
 pub use model::{BuildId, Cells, Evidence, Exposure};
 pub use search::search_paths;

@@ -1,0 +1,1 @@
+//! The collector: takes evidence and maps over HTTP.
