@@ -16,8 +16,8 @@ pub fn measure(groups: &Groups<'_>) -> (Vec<Extent>, Vec<usize>) {
             .parent(block)
             .map_or(0, |above| extent_of[groups.last_stretch(above)]);
         let mut instructions = groups.layout.blocks[block as usize].instructions();
-        for at in groups.first_stretch(block)..=groups.last_stretch(block) {
-            let stretch = &groups.stretches[at];
+        let first = groups.first_stretch(block);
+        for (at, stretch) in (first..).zip(&groups.stretches[first..=groups.last_stretch(block)]) {
             let sites: Vec<_> =
                 stretch.marks.iter().filter(|mark| mark.proves).map(|mark| mark.site).collect();
             if !sites.is_empty() {
