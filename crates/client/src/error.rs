@@ -1,5 +1,6 @@
 //! Why a call failed, and what to do about it.
 
+use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
 use std::time::Duration;
 
 #[derive(Debug, thiserror::Error)]
@@ -38,6 +39,16 @@ impl ClientError {
     /// The fault lies in the body that was sent: it will never be taken, but others may be.
     pub fn blames_body(&self) -> bool {
         matches!(self, ClientError::Rejected { status: 400 | 409 | 413 | 422, .. })
+    }
+
+    /// The server failed or hung up, which it may do each time that it gets this body.
+    pub fn may_blame_body(&self) -> bool {
+        match self {
+            ClientError::Unreachable { cause: ureq::Error::Io(error), .. } => {
+                matches!(error.kind(), BrokenPipe | ConnectionReset)
+            }
+            _ => matches!(self, ClientError::Busy { status: 500, .. }),
+        }
     }
 
     /// The same call may succeed later with no change on this side.

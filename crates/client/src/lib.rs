@@ -2,6 +2,7 @@
 //!
 //! Invariant: the token goes to the address that the user gave and nowhere else, and no error holds it.
 
+mod backoff;
 mod error;
 mod transport;
 
@@ -9,6 +10,7 @@ use std::env;
 use std::io::Write;
 use std::time::Duration;
 
+pub use backoff::{Backoff, with_retries};
 pub use error::ClientError;
 use flate2::Compression;
 use flate2::write::GzEncoder;

@@ -20,7 +20,7 @@ use crate::live::{LiveFile, MAX_BYTES};
 use crate::packed::Fields;
 use crate::search::own_folders;
 use crate::timeline::Timeline;
-use crate::{BuildId, Evidence, EvidenceError, Ledger, SetAside};
+use crate::{BuildId, Evidence, EvidenceError, Ledger, Part, SetAside};
 
 const MAX_DEPTH: usize = 32;
 const MAX_FORWARD_BYTES: u64 = 8 << 10;
@@ -57,30 +57,21 @@ pub fn gather(paths: &[PathBuf], builds: &[BuildId]) -> Gathered {
 pub fn collect(paths: &[PathBuf], builds: Option<&[BuildId]>) -> Collected {
     let mut walk = Walk { builds, ..Walk::default() };
     walk.collected.searched = paths.to_vec();
-    let may_be_missing = own_folders();
-    for path in paths {
-        let read = match fs::metadata(path) {
-            Ok(metadata) if metadata.is_dir() => walk.folder(path, 0),
-            Ok(_) => walk.file(path),
-            Err(error)
-                if error.kind() == io::ErrorKind::NotFound && may_be_missing.contains(path) =>
-            {
-                Ok(())
-            }
-            Err(error) => Err(error.into()),
-        };
-        walk.note(path, read);
-    }
-    while let Some((pointer, folder, build)) = walk.forwards.pop() {
-        let followed = walk.follow(&folder, build);
-        walk.note(&pointer, followed.map_err(|error| EvidenceError::LostForward(folder, error)));
-    }
+    walk.all(paths);
     walk.unify_devices();
     walk.collected
 }
 
+/// As [`collect`], but it merges nothing: `each` gets every build of every file in turn.
+pub fn for_each_part(paths: &[PathBuf], mut each: impl FnMut(Part)) -> Vec<SetAside> {
+    let mut walk = Walk { each: Some(&mut each), ..Walk::default() };
+    walk.all(paths);
+    walk.collected.set_aside
+}
+
 #[derive(Default)]
 struct Walk<'a> {
+    each: Option<&'a mut dyn FnMut(Part)>,
     builds: Option<&'a [BuildId]>,
     collected: Collected,
     /// The device and inode of each file and folder met, as forwards may run in a circle.
@@ -93,6 +84,30 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
+    fn all(&mut self, paths: &[PathBuf]) {
+        let may_be_missing = own_folders();
+        for path in paths {
+            let read = match fs::metadata(path) {
+                Ok(metadata) if metadata.is_dir() => self.folder(path, 0),
+                Ok(_) => self.file(path),
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound && may_be_missing.contains(path) =>
+                {
+                    Ok(())
+                }
+                Err(error) => Err(error.into()),
+            };
+            self.note(path, read);
+        }
+        while let Some((pointer, folder, build)) = self.forwards.pop() {
+            let followed = self.follow(&folder, build);
+            self.note(
+                &pointer,
+                followed.map_err(|error| EvidenceError::LostForward(folder, error)),
+            );
+        }
+    }
+
     fn wants(&self, build: BuildId) -> bool {
         self.builds.is_none_or(|builds| builds.contains(&build))
     }
@@ -164,7 +179,7 @@ impl Walk<'_> {
         let mut bytes = Vec::with_capacity(size_of::<Header>());
         (&file).take(size_of::<Header>() as u64).read_to_end(&mut bytes)?;
         match bytes.first_chunk().copied() {
-            Some(live::MAGIC) => self.live(LiveFile::new(&file, &bytes, metadata.len())?),
+            Some(live::MAGIC) => self.live(path, LiveFile::new(&file, &bytes, metadata.len())?),
             Some(packed::MAGIC) if metadata.len() > MAX_BYTES => {
                 Err(EvidenceError::TooLarge(MAX_BYTES))
             }
@@ -172,7 +187,7 @@ impl Walk<'_> {
                 (&file).read_to_end(&mut bytes)?;
                 let mut ledger = Ledger::unpack(&bytes)?;
                 ledger.builds.retain(|&build, _| self.wants(build));
-                self.add(ledger)
+                self.add(path, None, ledger)
             }
             Some(FORWARD_MAGIC) => {
                 file.take(MAX_FORWARD_BYTES).read_to_end(&mut bytes)?;
@@ -192,17 +207,22 @@ impl Walk<'_> {
         }
     }
 
-    fn live(&mut self, file: LiveFile) -> Result<(), EvidenceError> {
+    fn live(&mut self, path: &Path, file: LiveFile) -> Result<(), EvidenceError> {
         let id = file.build();
         if !self.wants(id) {
             return Ok(());
         }
-        self.devices.insert(file.host_and_device());
+        let (host, device) = file.host_and_device();
+        self.devices.insert((host, device));
         let builds = [(id, file.read(today(), &mut self.buffer)?)].into();
-        self.add(Ledger { builds })
+        self.add(path, Some(host), Ledger { builds })
     }
 
-    fn add(&mut self, file: Ledger) -> Result<(), EvidenceError> {
+    fn add(&mut self, path: &Path, host: Option<u64>, file: Ledger) -> Result<(), EvidenceError> {
+        if let Some(each) = &mut self.each {
+            Part::split(path, host, file).for_each(each);
+            return Ok(());
+        }
         self.collected.timeline.add(&file);
         self.collected.ledger.merge(file)
     }
@@ -235,6 +255,7 @@ fn build_in_name(path: &Path) -> Option<BuildId> {
     Some(BuildId(id.to_be_bytes()))
 }
 
-fn today() -> Day {
+/// In UTC.
+pub fn today() -> Day {
     Day(SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() / 86_400) as u32)
 }

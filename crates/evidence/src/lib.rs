@@ -7,14 +7,16 @@ mod ledger;
 mod live;
 mod model;
 mod packed;
+mod part;
 mod search;
 mod timeline;
 
 pub use error::{EvidenceError, SetAside};
-pub use gather::{Collected, Gathered, collect, gather};
+pub use gather::{Collected, Gathered, collect, for_each_part, gather, today};
 pub use hits::BuildHits;
 pub use ledger::Ledger;
 pub use model::{BuildId, Cells, Evidence, Exposure};
+pub use part::Part;
 pub use search::search_paths;
 
 #[cfg(test)]

@@ -33,7 +33,9 @@ mod header;
 mod ir;
 mod merge;
 mod names;
+mod push;
 mod reading;
+mod register;
 mod report;
 mod show;
 mod why;
@@ -48,6 +50,8 @@ commands! {
     Compare(compare),
     Merge(merge),
     Baseline(baseline),
+    Register(register),
+    Push(push),
     Ir(ir),
     Names(names),
     Flags(flags),

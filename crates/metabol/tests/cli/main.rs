@@ -19,6 +19,7 @@ mod ir;
 mod merge;
 mod names;
 mod pass;
+mod push;
 mod report;
 mod rust;
 mod swift;
