@@ -21,37 +21,16 @@ pub enum Verdict {
 /// `probed` has, for each [`Watch::Marked`] node, what its probes say: live if one that proves it
 /// was hit, unobserved if one that only permits it was. Other nodes' entries are not read.
 pub fn infer(nodes: &[Node], probed: &[Verdict]) -> Vec<Verdict> {
-    let direct = |node: u32| match nodes[node as usize].watch {
-        Watch::Inferred => None,
-        Watch::Marked => Some(probed[node as usize]),
-        Watch::Known => Some(Verdict::Live),
-    };
+    let direct = |node: u32| direct(nodes, probed, node);
     let all = 0..nodes.len() as u32;
-    let is_witness = |node: &u32| direct(*node).is_some_and(|verdict| verdict != Verdict::Dead);
-    if direct(0).is_some() && !all.clone().any(|node| is_witness(&node)) {
+    if direct(0).is_some() && !all.clone().any(|node| is_witness(direct(node))) {
         return vec![Verdict::Dead; nodes.len()];
     }
     if nodes.len() == 1 {
         return vec![direct(0).unwrap_or(Verdict::Unobserved)];
     }
 
-    let graph = all_edges(nodes, |_| true);
-    let unwatched_entry = direct(0).is_none().then_some(0);
-    let seeds = all.clone().filter(is_witness).chain(unwatched_entry);
-    let mut possible = graph.reach(seeds, |node| direct(node).is_none());
-    rule_out_dead_ends(nodes, &graph, Stop::Never, &mut possible);
-    let mut plausible = possible.clone();
-    rule_out_dead_ends(nodes, &graph, Stop::Call, &mut plausible);
-
-    let before = Dominators::new(&all_edges(nodes, |node| possible[node as usize]));
-    let always_after = Dominators::reversed(&designed_edges(nodes, |_| true));
-    let plausibly_after =
-        Dominators::reversed(&designed_edges(nodes, |node| plausible[node as usize]));
-    let implied = Graph::new(nodes.len(), |node| {
-        [&before, &always_after, &plausibly_after]
-            .into_iter()
-            .filter_map(move |tree| tree.parent(node))
-    });
+    let Implications { possible, implied } = Implications::new(nodes, probed);
     let proven = all.filter(|&node| direct(node) == Some(Verdict::Live));
     let live = implied.reach(proven, |node| possible[node as usize]);
 
@@ -61,6 +40,55 @@ pub fn infer(nodes: &[Node], probed: &[Verdict]) -> Vec<Verdict> {
         (false, false) => Verdict::Dead,
     };
     live.into_iter().zip(possible).map(verdict).collect()
+}
+
+/// Which nodes ran along with which. That holds for any part of the runs behind the hits, too.
+pub struct Implications {
+    possible: Vec<bool>,
+    implied: Graph,
+}
+
+impl Implications {
+    /// Takes what [`infer`] does.
+    pub fn new(nodes: &[Node], probed: &[Verdict]) -> Self {
+        let direct = |node: u32| direct(nodes, probed, node);
+        let graph = all_edges(nodes, |_| true);
+        let unwatched_entry = direct(0).is_none().then_some(0);
+        let witnesses = (0..nodes.len() as u32).filter(|&node| is_witness(direct(node)));
+        let mut possible =
+            graph.reach(witnesses.chain(unwatched_entry), |node| direct(node).is_none());
+        rule_out_dead_ends(nodes, &graph, Stop::Never, &mut possible);
+        let mut plausible = possible.clone();
+        rule_out_dead_ends(nodes, &graph, Stop::Call, &mut plausible);
+
+        let before = Dominators::new(&all_edges(nodes, |node| possible[node as usize]));
+        let always_after = Dominators::reversed(&designed_edges(nodes, |_| true));
+        let plausibly_after =
+            Dominators::reversed(&designed_edges(nodes, |node| plausible[node as usize]));
+        let implied = Graph::new(nodes.len(), |node| {
+            [&before, &always_after, &plausibly_after]
+                .into_iter()
+                .filter_map(move |tree| tree.parent(node))
+        });
+        Implications { possible, implied }
+    }
+
+    /// The nearest nodes that ran if `node` did.
+    pub fn of(&self, node: u32) -> impl Iterator<Item = u32> {
+        self.implied.successors(node).iter().copied().filter(|&to| self.possible[to as usize])
+    }
+}
+
+fn direct(nodes: &[Node], probed: &[Verdict], node: u32) -> Option<Verdict> {
+    match nodes[node as usize].watch {
+        Watch::Inferred => None,
+        Watch::Marked => Some(probed[node as usize]),
+        Watch::Known => Some(Verdict::Live),
+    }
+}
+
+fn is_witness(direct: Option<Verdict>) -> bool {
+    direct.is_some_and(|verdict| verdict != Verdict::Dead)
 }
 
 /// A node that cannot stop did not run if none of its successors did. A cycle of such nodes stays

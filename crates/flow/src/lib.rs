@@ -11,6 +11,6 @@ mod placement;
 
 pub use counts::{place_counters, solve_counts};
 pub use graph::{Dominators, Graph, Loops};
-pub use inference::{Verdict, infer};
-pub use node::{Node, Stop, Watch, is_well_formed};
+pub use inference::{Implications, Verdict, infer};
+pub use node::{Node, Stop, Watch, is_well_formed, without_baseline};
 pub use placement::{Worth, place_marks};

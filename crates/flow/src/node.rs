@@ -47,6 +47,15 @@ pub fn is_well_formed(nodes: &[Node]) -> bool {
     !nodes.is_empty() && nodes.iter().flat_map(Node::edges).all(|to| (to as usize) < nodes.len())
 }
 
+/// The same nodes with no word of a baseline, if any had one.
+pub fn without_baseline(nodes: &[Node]) -> Option<Vec<Node>> {
+    let forget = |node: &Node| match node.watch {
+        Watch::Known => Node { watch: Watch::Inferred, ..node.clone() },
+        _ => node.clone(),
+    };
+    nodes.iter().any(|node| node.watch == Watch::Known).then(|| nodes.iter().map(forget).collect())
+}
+
 /// The graph of every edge between nodes that `keep` accepts.
 pub(crate) fn all_edges(nodes: &[Node], keep: impl Fn(u32) -> bool) -> Graph {
     Graph::new(nodes.len(), |from| {

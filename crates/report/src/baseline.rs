@@ -6,6 +6,7 @@
 //! Invariant: the result depends on the report and the policy, never on the clock.
 
 use metabol_baseline::{Entry, Row};
+use metabol_history::History;
 use metabol_map::Day;
 use metabol_verdict::{Body, Status, Verdicts};
 use rayon::prelude::*;
@@ -23,10 +24,10 @@ pub struct Plan {
     pub expired: usize,
 }
 
-/// `today` is the last day of the evidence.
-pub fn plan(verdicts: &Verdicts, today: Day, expiry: Expiry) -> Plan {
+/// `today` is the last day of the evidence. With a history, an entry is dated by its last run.
+pub fn plan(verdicts: &Verdicts, history: Option<&History>, today: Day, expiry: Expiry) -> Plan {
     let (mut rows, idle): (Vec<Row>, Vec<Row>) =
-        rows(verdicts, today).into_iter().partition(|row| row.entry.live.contains(&true));
+        rows(verdicts, history, today).into_iter().partition(|row| row.entry.live.contains(&true));
     let age = |row: &Row| today.0.saturating_sub(row.entry.day.0);
     let is_due = |row: &Row| age(row) >= expiry.lifetime(row.key.0);
     rows.par_sort_unstable_by_key(|row| (is_due(row), age(row), row.key, row.body));
@@ -47,7 +48,7 @@ impl Expiry {
 }
 
 /// A function that never ran gets a row too, which tells the pass that small probes will do.
-fn rows(verdicts: &Verdicts, today: Day) -> Vec<Row> {
+fn rows(verdicts: &Verdicts, history: Option<&History>, today: Day) -> Vec<Row> {
     let bodies =
         verdicts.functions.iter().flat_map(|it| it.bodies.iter().map(|body| (body, &*it.symbol)));
     let mut bodies: Vec<(&Body, &str)> = bodies.collect();
@@ -61,7 +62,8 @@ fn rows(verdicts: &Verdicts, today: Day) -> Vec<Row> {
             |body: &Body, at: usize| body.blocks.get(at).is_some_and(|it| it.status.is_live());
         let live = (0..first.blocks.len()).map(|at| alike.iter().all(|(body, _)| ran(body, at)));
         let live: Vec<bool> = live.collect();
-        let day = alike.iter().filter_map(|(body, _)| body.known_since()).min().unwrap_or(today);
+        let dated = |body: &Body| body.known_since().or_else(|| history?.site(body, 0).last_seen);
+        let day = alike.iter().filter_map(|(body, _)| dated(body)).min().unwrap_or(today);
         let is_idle = alike.iter().all(|(body, _)| body.blocks[0].status == Status::Dead);
         (is_idle || live.contains(&true)).then(|| Row {
             key: first.key,

@@ -4,11 +4,13 @@ mod groups;
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::num::NonZeroU32;
 
 use metabol_groups::Groups;
-use metabol_verdict::{Body, Doubt, Function, LineStatus, Status, Verdict};
+use metabol_history::Site;
+use metabol_verdict::{Body, Doubt, Function, LineStatus, Place, Status, Verdict};
 use serde::{Serialize, Serializer};
 
 use self::groups::{GroupRecord, group};
@@ -18,6 +20,7 @@ pub(crate) const FORMAT: &str = "metabol-report";
 pub(crate) const VERSION: u32 = 1;
 
 pub fn write(report: &Report, groups: &Groups<'_>, out: &mut impl Write) -> io::Result<()> {
+    let histories = report.line_histories();
     let document = Document {
         format: FORMAT,
         version: VERSION,
@@ -25,7 +28,7 @@ pub fn write(report: &Report, groups: &Groups<'_>, out: &mut impl Write) -> io::
         summary: report.summary(),
         warnings: &report.warnings,
         groups: Stream::of(in_batches(0..groups.len(), |rank| group(report, groups.get(rank)))),
-        files: Stream::of(report.files().map(file)),
+        files: Stream::of(report.files().map(|it| file(report, &histories, it))),
     };
     serde_json::to_writer(&mut *out, &document)?;
     writeln!(out)
@@ -100,6 +103,17 @@ struct LineRecord {
     reason: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    history: Option<HistoryRecord>,
+}
+
+#[derive(Serialize)]
+struct HistoryRecord {
+    first_watched: Option<String>,
+    days: u32,
+    runs: u64,
+    last_seen: Option<String>,
+    host_share: Option<f32>,
 }
 
 fn binary(binary: &BinaryFacts) -> BinaryRecord<'_> {
@@ -118,20 +132,24 @@ fn binary(binary: &BinaryFacts) -> BinaryRecord<'_> {
     }
 }
 
-fn file(file: FileVerdicts<'_>) -> FileRecord<'_> {
+fn file<'a>(
+    report: &'a Report,
+    histories: &'a HashMap<Place, Site>,
+    file: FileVerdicts<'a>,
+) -> FileRecord<'a> {
+    let history = move |line| histories.get(&Place { file: file.number, line }).copied();
     FileRecord {
         path: file.source.path.to_string_lossy(),
         source: file.source.state.as_str(),
         summary: file.summary(),
-        functions: Stream::of(in_batches(
-            file.functions.iter().filter(|it| !it.generated),
-            function,
-        )),
-        lines: Stream::of(file.lines.iter().copied().map(line)),
+        functions: Stream::of(in_batches(file.functions.iter().filter(|it| !it.generated), |it| {
+            function(it, report.history_of(it))
+        })),
+        lines: Stream::of(file.lines.iter().map(move |&it| line(it, history(it.number)))),
     }
 }
 
-fn function(function: &Function) -> FunctionRecord<'_> {
+fn function(function: &Function, history: Option<Site>) -> FunctionRecord<'_> {
     let &Function { place, status, count, rank, .. } = function;
     let name = metabol_names::demangle(&function.symbol);
     let baseline_day = function.bodies.iter().filter_map(Body::known_since).min();
@@ -139,7 +157,7 @@ fn function(function: &Function) -> FunctionRecord<'_> {
         symbol: &function.symbol,
         name: name.full,
         language: name.language.as_str(),
-        line: line(LineStatus { number: place.line, status, count }),
+        line: line(LineStatus { number: place.line, status, count }, history),
         rank,
         baseline_day: baseline_day.map(|day| day.to_string()),
         blocks: status.is_live().then(|| blocks(function)),
@@ -168,12 +186,19 @@ fn blocks(function: &Function) -> BlocksRecord {
     BlocksRecord { body: format!("{hash:016x}"), blocks, block_lines }
 }
 
-fn line(LineStatus { number, status, count }: LineStatus) -> LineRecord {
+fn line(LineStatus { number, status, count }: LineStatus, history: Option<Site>) -> LineRecord {
     LineRecord {
         line: number,
         verdict: status.verdict(),
         reason: status.doubt().map(Doubt::code).or((status == Status::Known).then_some("baseline")),
         count: (count > 0).then_some(count),
+        history: history.map(|site| HistoryRecord {
+            first_watched: site.first_watched.map(|day| day.to_string()),
+            days: site.days,
+            runs: site.runs,
+            last_seen: site.last_seen.map(|day| day.to_string()),
+            host_share: site.host_share,
+        }),
     }
 }
 

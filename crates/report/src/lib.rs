@@ -6,12 +6,14 @@ pub mod baseline;
 pub mod cobertura;
 pub mod compare;
 pub mod files;
+pub mod fleet;
 mod grouping;
 pub mod html;
 pub mod json;
 mod keep;
 pub mod lcov;
 mod load;
+pub mod only;
 mod overview;
 pub mod probes;
 mod root;
@@ -20,13 +22,14 @@ pub mod sarif;
 pub mod show;
 mod summary;
 pub mod text;
+pub mod timeline;
 pub mod why;
 mod words;
 
 use std::path::PathBuf;
 
 pub use grouping::describe_cut;
-pub use load::{Inputs, LoadError};
+pub use load::{Inputs, LoadError, read_units};
 use metabol_evidence::{BuildId, Exposure};
 use metabol_map::Day;
 pub use metabol_sources::Remap;
@@ -41,6 +44,10 @@ pub struct Report {
     pub verdicts: Verdicts,
     /// What a reader must know before trusting the report.
     pub warnings: Vec<String>,
+    /// What the verdicts rest on, if they come from a collector.
+    pub history: Option<metabol_history::History>,
+    /// The exposure below which code is too new to be dead.
+    pub minimum: metabol_history::Minimum,
     /// One for each binary. Groups read the maps again, as verdicts keep nothing of the references.
     images: Vec<metabol_image::Image>,
     /// For each unit of each binary in turn, the numbers of its files among `sources`.

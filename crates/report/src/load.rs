@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
-use metabol_evidence::{BuildId, Evidence};
+use metabol_evidence::{BuildId, Exposure};
+use metabol_history::Minimum;
 use metabol_image::{Image, ImageError};
-use metabol_map::{Entry, Link};
-use metabol_sources::{Remap, Request, Source, State};
-use metabol_verdict::{Binary, Doubt, FileTable, observe};
+use metabol_map::{Entry, Link, SourceFile, Unit, UnitId};
+use metabol_sources::{Remap, Request, Source, Sources, State};
+use metabol_verdict::{Binary, Doubt, FileTable, Status, observe};
 use rayon::iter::Either;
 use rayon::prelude::*;
 
@@ -25,6 +26,7 @@ pub struct Inputs {
     /// Folders in which to look for sources first.
     pub roots: Vec<PathBuf>,
     pub remaps: Vec<Remap>,
+    pub minimum: Minimum,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -40,12 +42,24 @@ pub enum LoadError {
         notes.iter().map(|note| format!("\n  {note}")).collect::<String>()
     )]
     NoEvidence { binaries: Vec<String>, searched: Vec<PathBuf>, notes: Vec<String> },
+    #[error(
+        "the collector has no runs of {} that count; check the filters, and that the build is registered{}",
+        binaries.join(" or "),
+        programs.iter().map(|name| format!("\n  it has runs of {name}")).collect::<String>()
+    )]
+    NoHistory { binaries: Vec<String>, programs: Vec<String> },
+}
+
+/// A binary with what its evidence says. The exposure is `None` if it has none.
+pub(crate) struct Observed {
+    pub image: Image,
+    pub binary: Binary,
+    pub exposure: Option<Exposure>,
 }
 
 impl Report {
     pub fn load(inputs: &Inputs) -> Result<Self, LoadError> {
         let mut images = open_images(inputs)?;
-        let roots = inputs.roots.iter().map(|root| real(root)).collect::<Result<Vec<_>, _>>()?;
         let mut places =
             inputs.evidence.iter().map(|path| real(path)).collect::<Result<Vec<_>, _>>()?;
         places.extend(metabol_evidence::search_paths());
@@ -70,44 +84,85 @@ impl Report {
         }
 
         warnings.extend(drop_idle_processors(&mut images, |it| gathered.evidence.contains_key(it)));
-        let (mut binaries, mut facts, mut folders) = (Vec::new(), Vec::new(), Vec::new());
-        for image in &images {
+        let is_enough = |it: Exposure| inputs.minimum.is_met_by(it.days, it.runs);
+        let any_is_old = gathered.evidence.values().any(|it| is_enough(it.exposure));
+        let mut observed = Vec::new();
+        for image in images {
             let evidence = gathered.evidence.remove(&image.build);
-            let binary = observe_binary(image, evidence.as_ref())?;
-            warnings.extend(silence_warning(&image.path, &binary));
-            binaries.push(binary);
-            folders.push(source_folders(image, &roots)?);
-            let Image { build, is_library, .. } = *image;
-            facts.push(BinaryFacts {
-                path: image.path.clone(),
-                build,
-                is_library,
-                exposure: evidence.map(|it| it.exposure),
-            });
+            let exposure = evidence.as_ref().map(|it| it.exposure);
+            // A library that was never loaded is as old as the programs that did without it.
+            let is_old = exposure.map_or(any_is_old, is_enough);
+            let (binary, units) = read_units(&image, |id, unit| {
+                let cells = evidence.as_ref().and_then(|evidence| evidence.units.get(&id));
+                let mut unit = observe(unit, cells.map(|cells| &cells.0[..]));
+                if !is_old {
+                    unit.raise(|body| vec![Status::Unobserved(Doubt::TooNew); body.blocks.len()]);
+                }
+                unit
+            })?;
+            let binary = Binary { has_evidence: exposure.is_some(), units, ..binary };
+            let unloaded = if is_old { "dead" } else { "too new" };
+            warnings.extend(silence_warning(&image.path, &binary, unloaded));
+            observed.push(Observed { image, binary, exposure });
         }
-        let requests = binaries.iter().zip(folders).map(|(binary, folders)| Request {
-            units: binary.units.iter().map(|unit| &unit.files[..]).collect(),
-            folders,
+        Report::judge(observed, Some(inputs), inputs.minimum, warnings)
+    }
+
+    /// With no `inputs`, no source is looked for.
+    pub(crate) fn judge(
+        observed: Vec<Observed>,
+        inputs: Option<&Inputs>,
+        minimum: Minimum,
+        warnings: Vec<String>,
+    ) -> Result<Self, LoadError> {
+        let sources = match inputs {
+            Some(inputs) => locate_sources(&observed, inputs)?,
+            None => metabol_sources::all_missing(observed.iter().flat_map(Observed::files)),
+        };
+        let facts = observed.iter().map(|Observed { image, exposure, .. }| BinaryFacts {
+            path: image.path.clone(),
+            build: image.build,
+            is_library: image.is_library,
+            exposure: *exposure,
         });
-        let sources = metabol_sources::locate(&requests.collect::<Vec<_>>(), &inputs.remaps);
+        let facts = facts.collect();
+        let (images, binaries) = observed.into_iter().map(|it| (it.image, it.binary)).unzip();
         let table = FileTable { of_unit: sources.of_unit, original: sources.original };
-        let verdicts = metabol_verdict::judge(binaries, &table);
         let mut report = Report {
             binaries: facts,
             sources: sources.files,
-            verdicts,
+            verdicts: metabol_verdict::judge(binaries, &table),
             warnings,
+            history: None,
+            minimum,
             images,
             file_numbers: table.of_unit,
         };
-        let about_sources = source_warnings(&report);
-        report.warnings.extend(about_sources);
+        if inputs.is_some() {
+            let about_sources = source_warnings(&report);
+            report.warnings.extend(about_sources);
+        }
         Ok(report)
     }
 }
 
+impl Observed {
+    fn files(&self) -> impl Iterator<Item = &[SourceFile]> {
+        self.binary.units.iter().map(|unit| &unit.files[..])
+    }
+}
+
+fn locate_sources(observed: &[Observed], inputs: &Inputs) -> Result<Sources, LoadError> {
+    let roots = inputs.roots.iter().map(|root| real(root)).collect::<Result<Vec<_>, _>>()?;
+    let requests = observed.iter().map(|it| {
+        Ok(Request { units: it.files().collect(), folders: source_folders(&it.image, &roots)? })
+    });
+    let requests = requests.collect::<Result<Vec<_>, LoadError>>()?;
+    Ok(metabol_sources::locate(&requests, &inputs.remaps))
+}
+
 /// A build that is named twice, perhaps through a link, counts once.
-fn open_images(inputs: &Inputs) -> Result<Vec<Image>, ImageError> {
+pub(crate) fn open_images(inputs: &Inputs) -> Result<Vec<Image>, ImageError> {
     let open = |path: &PathBuf| Image::open_all(path, &inputs.maps);
     let files = inputs.binaries.iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let mut images = Vec::from_iter(files.into_iter().flatten());
@@ -127,12 +182,15 @@ fn drop_idle_processors(images: &mut Vec<Image>, ran: impl Fn(&BuildId) -> bool)
     idle.map(warning).collect()
 }
 
-fn observe_binary(image: &Image, evidence: Option<&Evidence>) -> Result<Binary, ImageError> {
+/// Gives the binary, with no units and no evidence yet, and what `read` makes of each unit.
+pub fn read_units<T: Send>(
+    image: &Image,
+    read: impl Fn(UnitId, Unit) -> T + Sync,
+) -> Result<(Binary, Vec<T>), ImageError> {
     let frames = image.frames()?;
     let entries = frames.par_iter().map(|frame| {
-        let cells = evidence.and_then(|evidence| evidence.units.get(&frame.id));
         Ok(match image.decode(frame)? {
-            Entry::Unit(unit) => Either::Left(observe(unit, cells.map(|cells| &cells.0[..]))),
+            Entry::Unit(unit) => Either::Left(read(frame.id, unit)),
             Entry::Link(link) => Either::Right(link),
         })
     });
@@ -143,14 +201,14 @@ fn observe_binary(image: &Image, evidence: Option<&Evidence>) -> Result<Binary, 
         all.plain_inputs.extend(link.plain_inputs);
         all
     });
-    Ok(Binary {
+    let binary = Binary {
         is_library: image.is_library,
         has_runtime: image.has_runtime,
-        has_evidence: evidence.is_some(),
         link,
         exports: image.exports.iter().cloned().collect(),
-        units,
-    })
+        ..Binary::default()
+    };
+    Ok((binary, units))
 }
 
 /// One build may have been linked in several checkouts. The one that holds the binary comes first.
@@ -167,12 +225,13 @@ fn source_folders(image: &Image, roots: &[PathBuf]) -> Result<Vec<PathBuf>, Load
     })
 }
 
-fn silence_warning(path: &Path, binary: &Binary) -> Option<String> {
+/// `unloaded` is the verdict of a library that was never loaded.
+pub(crate) fn silence_warning(path: &Path, binary: &Binary, unloaded: &str) -> Option<String> {
     let (fact, verdict) = match binary.silence() {
         _ if binary.has_evidence => return None,
         Some(Doubt::NoRuntime) => ("was linked without the runtime", "unobserved"),
         Some(_) => ("has no evidence of any run", "unobserved"),
-        None => ("has no evidence of being loaded", "dead"),
+        None => ("has no evidence of being loaded", unloaded),
     };
     Some(format!("{} {fact}, so its code counts as {verdict}", printable(&path.to_string_lossy())))
 }

@@ -5,13 +5,12 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use metabol_evidence::Exposure;
 use metabol_groups::{Class, Group, Groups, Total};
+use metabol_history::QUIET_DAYS;
 
 use crate::text::Options;
 use crate::words::{counted, grouped, printable, size};
 use crate::{Report, describe_cut};
 
-/// Evidence has settled once it has shown no new code for this long.
-const QUIET_DAYS: u32 = 14;
 const CUTS_SHOWN: usize = 2;
 
 /// Styles that do nothing unless the output takes colour.

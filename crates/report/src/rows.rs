@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use metabol_sources::Source;
+use metabol_sources::{Source, State};
 use metabol_verdict::Place;
 
 pub(crate) struct RowFinder<'a> {
@@ -19,6 +19,9 @@ impl<'a> RowFinder<'a> {
 
     /// The first mention of the function after one of the table. Both are symbols.
     pub fn find(&self, file: u32, table: &str, function: &str) -> Option<Place> {
+        if self.sources[file as usize].state == State::Missing {
+            return None;
+        }
         let read = || {
             self.sources[file as usize]
                 .read()

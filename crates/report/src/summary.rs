@@ -1,6 +1,6 @@
 //! How much code has each verdict.
 
-use metabol_verdict::{Definition, Function, LineStatus, Status, Verdict};
+use metabol_verdict::{Definition, Doubt, Function, LineStatus, Status, Verdict};
 use serde::Serialize;
 
 use crate::{FileVerdicts, Report};
@@ -20,6 +20,8 @@ pub struct Tally {
     pub unobserved: u64,
     /// The part of `live` that only a baseline vouches for.
     pub by_baseline: u64,
+    /// The part of `unobserved` that only lacks exposure.
+    pub too_new: u64,
 }
 
 impl Report {
@@ -57,6 +59,7 @@ impl FromIterator<Status> for Tally {
                 Verdict::Unobserved => &mut tally.unobserved,
             } += 1;
             tally.by_baseline += u64::from(status == Status::Known);
+            tally.too_new += u64::from(status.doubt() == Some(Doubt::TooNew));
         }
         tally
     }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use metabol_groups::Groups;
+use metabol_history::Minimum;
 use metabol_map::Day;
 use metabol_sources::State;
 use metabol_verdict::{Body, Definition, Doubt, LineRange, Place, Status};
 
 use crate::overview::{self, Palette};
 use crate::words::{counted, exposure, grouped, printable, shown};
-use crate::{Report, in_batches};
+use crate::{Report, Tally, in_batches};
 
 /// In count mode, code is rare if it ran at most once in this many runs, or just once.
 const RUNS_PER_RARE_HIT: u64 = 100;
@@ -73,7 +74,7 @@ pub(crate) fn write_exposure(report: &Report, out: &mut impl Write) -> io::Resul
     })
 }
 
-fn section(
+pub(crate) fn section(
     out: &mut impl Write,
     title: &str,
     rows: impl IntoIterator<Item = String>,
@@ -89,16 +90,36 @@ impl<'a> Text<'a> {
     fn write_summary(&self, out: &mut impl Write) -> io::Result<()> {
         let summary = self.report.summary();
         writeln!(out, "Dead code never ran in those runs. It may still be needed in others.\n")?;
-        writeln!(out, "{:9} {:>11} {:>11} {:>11}", "", "live", "dead", "unobserved")?;
+        let has_new = summary.blocks.too_new > 0;
+        let new = |cell: &str| if has_new { format!(" {cell:>11}") } else { String::new() };
+        writeln!(
+            out,
+            "{:9} {:>11} {:>11} {:>11}{}",
+            "",
+            "live",
+            "dead",
+            "unobserved",
+            new("too new")
+        )?;
         let rows = [
             ("functions", summary.functions),
             ("blocks", summary.blocks),
             ("lines", summary.lines),
         ];
-        rows.into_iter().try_for_each(|(title, tally)| {
-            let [live, dead, unobserved] = [tally.live, tally.dead, tally.unobserved].map(grouped);
-            writeln!(out, "{title:9} {live:>11} {dead:>11} {unobserved:>11}")
-        })
+        for (title, Tally { live, dead, unobserved, too_new, .. }) in rows {
+            let [live, dead, unobserved, too_new] =
+                [live, dead, unobserved - too_new, too_new].map(grouped);
+            writeln!(out, "{title:9} {live:>11} {dead:>11} {unobserved:>11}{}", new(&too_new))?;
+        }
+        if has_new {
+            let Minimum { days, runs } = self.report.minimum;
+            let (days, runs) = (counted(days.max(1), "day"), counted(runs, "run"));
+            writeln!(
+                out,
+                "Code is too new until it has been watched for {days} and {runs} (--min-days, --min-runs)."
+            )?;
+        }
+        Ok(())
     }
 
     fn dead_functions(&self) -> impl Iterator<Item = String> {
@@ -208,7 +229,7 @@ fn amount(functions: u64, lines: u64) -> String {
 }
 
 /// The name of the first function that has the definition's status.
-fn name(definition: Definition<'_>) -> String {
+pub(crate) fn name(definition: Definition<'_>) -> String {
     let functions = definition.functions();
     let status = definition.status();
     let first = functions.iter().find(|it| it.status == status).unwrap_or(&functions[0]);

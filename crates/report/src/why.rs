@@ -36,13 +36,17 @@ pub fn write(
 ) -> io::Result<()> {
     text::write_exposure(report, out)?;
     for &index in found {
-        let Function { symbol, place, status, .. } = &report.verdicts.functions[index as usize];
+        let function = &report.verdicts.functions[index as usize];
+        let Function { symbol, place, status, .. } = function;
         let name = printable(&metabol_names::full_name(symbol)).into_owned();
         write!(out, "\n{}: {name} ", report.shown_place(*place))?;
         match status {
             Status::Live | Status::Known => writeln!(out, "is live: it ran.")?,
             Status::Unobserved(doubt) => writeln!(out, "is unobserved: {}.", doubt.reason())?,
             Status::Dead => write_dead(report, groups, index, out)?,
+        }
+        if let Some(site) = report.history_of(function) {
+            writeln!(out, "  {}", crate::fleet::describe(&site))?;
         }
     }
     Ok(())

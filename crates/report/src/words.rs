@@ -34,6 +34,11 @@ pub(crate) fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
+/// Of hosts that ran some code. A sample may have missed them all, so it is never `0%`.
+pub(crate) fn share(share: f32) -> String {
+    if share < 0.01 { "<1%".to_owned() } else { format!("{:.0}%", share * 100.0) }
+}
+
 pub(crate) fn size(bytes: u64) -> String {
     match bytes {
         ..1000 => format!("{bytes} B"),

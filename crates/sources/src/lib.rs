@@ -65,6 +65,17 @@ pub fn locate(requests: &[Request<'_>], remaps: &[Remap]) -> Sources {
     sources
 }
 
+/// Numbers the files of these units without a look at the disk, where they are not to be expected.
+pub fn all_missing<'a>(units: impl Iterator<Item = &'a [SourceFile]>) -> Sources {
+    let missing = |file: &SourceFile| Source {
+        path: disk::path_of(file).to_owned(),
+        on_disk: None,
+        state: State::Missing,
+        digest: file.digest,
+    };
+    numbering::number(units.map(|files| files.iter().map(missing).collect()).collect())
+}
+
 impl Source {
     /// The file's text, if it is the text that was compiled.
     pub fn read(&self) -> io::Result<Option<Vec<u8>>> {

@@ -35,7 +35,7 @@ impl Binary {
     }
 
     /// Whether it is a program that ran, and in which every copy of an inline function is watched.
-    pub(crate) fn is_watched_host(&self) -> bool {
+    pub fn is_watched_host(&self) -> bool {
         let only_c = |link: &Link| link.plain_inputs.iter().all(|input| input.only_c);
         !self.is_library && self.has_evidence && self.link.as_ref().is_some_and(only_c)
     }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use metabol_flow::{Node, Verdict, Watch, infer, solve_counts};
+use metabol_flow::{Node, Verdict, infer, solve_counts, without_baseline};
 use metabol_map::{Line, Linkage, Record, Scope, SourceFile, SymbolHash, Traceless, Unit};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -87,6 +87,24 @@ pub fn observe(unit: Unit, cells: Option<&[u64]>) -> ObservedUnit {
     }
 }
 
+impl ObservedUnit {
+    /// Raises blocks by what is known from elsewhere. `known` gives the statuses of a body's blocks.
+    /// A block that a baseline vouches for stays so, as that is how its entry ages.
+    pub fn raise(&mut self, mut known: impl FnMut(&Body) -> Vec<Status>) {
+        for copy in &mut self.copies {
+            let statuses = known(&copy.body);
+            for (block, status) in copy.body.blocks.iter_mut().zip(statuses) {
+                // A copy for inlining never stands for the absence of runs, so its age is nothing.
+                let is_moot =
+                    copy.linkage == Linkage::Borrowed && status.doubt() == Some(Doubt::TooNew);
+                if block.status != Status::Known && !is_moot {
+                    block.status = block.status.max(status);
+                }
+            }
+        }
+    }
+}
+
 impl FunctionCopy {
     pub fn renumber_files(&mut self, numbers: &[u32]) {
         let places = self.body.lines.iter_mut().map(|(place, _)| place).chain([&mut self.place]);
@@ -122,13 +140,7 @@ impl Hits {
 }
 
 fn blocks(graph: &[Node], probed: &[Verdict], counted: Option<&[u64]>) -> Box<[Block]> {
-    let without_baseline = graph.iter().any(|node| node.watch == Watch::Known).then(|| {
-        let forget = |node: &Node| match node.watch {
-            Watch::Known => Node { watch: Watch::Inferred, ..node.clone() },
-            _ => node.clone(),
-        };
-        infer(&graph.iter().map(forget).collect::<Vec<_>>(), probed)
-    });
+    let without_baseline = without_baseline(graph).map(|graph| infer(&graph, probed));
     let counts = counted.filter(|_| probed.contains(&Verdict::Live));
     let counts = counts.map(|counted| solve_counts(graph, counted));
     let block = |(node, verdict): (usize, Verdict)| {

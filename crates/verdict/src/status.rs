@@ -15,6 +15,8 @@ pub enum Status {
 /// Why code that was never seen to run is not dead.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Doubt {
+    TooNew,
+    RanBeforeEdit,
     Unprobed,
     OtherCopy,
     DefinedElsewhere,
@@ -67,6 +69,10 @@ impl Doubt {
 
     fn words(self) -> (&'static str, &'static str) {
         match self {
+            Doubt::TooNew => ("too-new", "it is too new: watched for too few days or runs"),
+            Doubt::RanBeforeEdit => {
+                ("ran-before-edit", "another version of its function ran, and this one has not")
+            }
             Doubt::Unprobed => ("unprobed", "no probe tells it from the code around it"),
             Doubt::OtherCopy => {
                 ("other-copy", "another file's definition may have run in its place")

@@ -31,7 +31,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let report = args.reading.load(args.binaries, args.output.as_deref())?;
     let today = report.last_day().context("the evidence has no date")?;
     let expiry = Expiry { max_age_days: args.max_age, max_percent: args.max_expired };
-    let Plan { rows, expired } = plan(&report.verdicts, today, expiry);
+    let Plan { rows, expired } = plan(&report.verdicts, report.history.as_ref(), today, expiry);
     output::write(args.output.as_deref(), |out| metabol_baseline::write(out, rows))?;
     if expired > 0 {
         output::note(

@@ -29,6 +29,7 @@ mod completions;
 mod doctor;
 mod dsym;
 mod flags;
+mod fleet;
 mod header;
 mod ir;
 mod merge;

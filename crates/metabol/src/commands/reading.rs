@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use metabol_config::Config;
 use metabol_groups::Groups;
 use metabol_report::{Inputs, Remap, Report};
 
+use super::fleet::Fleet;
 use crate::output;
 
 #[derive(clap::Args)]
 pub struct Reading {
     /// A file or folder of evidence, to add to the usual places
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with = "server")]
     evidence: Vec<PathBuf>,
     /// An unstripped copy of a stripped binary
     #[arg(long, value_name = "UNSTRIPPED")]
@@ -23,6 +24,8 @@ pub struct Reading {
     /// Replace the start of source paths, both to find the files and in the output
     #[arg(long, value_name = "FROM=TO")]
     remap: Vec<Remap>,
+    #[command(flatten)]
+    fleet: Fleet,
 }
 
 impl Reading {
@@ -41,27 +44,54 @@ impl Reading {
                 command += &format!("{option} {}", shlex::try_quote(&path).unwrap_or_default());
             }
         }
-        command
+        command + &self.fleet.options()
     }
 
     /// Prints the report's warnings too. `output` is where the command is going to write.
     pub fn load(self, binaries: Vec<PathBuf>, output: Option<&Path>) -> anyhow::Result<Report> {
+        let inputs = self.inputs(binaries, output)?;
+        let report = match self.fleet.history(&[], &[])? {
+            Some(history) => Report::load_with_history(&inputs, history),
+            None => output::with_progress("Reading maps and evidence", || Report::load(&inputs)),
+        }?;
+        report.warnings.iter().for_each(|warning| output::note("warning", warning));
+        Ok(report)
+    }
+
+    /// One report on the runs with any of `labels`, and one on all the other runs.
+    pub fn load_apart(
+        self,
+        labels: &[String],
+        binaries: Vec<PathBuf>,
+        output: Option<&Path>,
+    ) -> anyhow::Result<[Report; 2]> {
+        let inputs = self.inputs(binaries, output)?;
+        let load = |only, except| -> anyhow::Result<Report> {
+            let history = self.fleet.history(only, except)?.context("labels need --server")?;
+            Ok(Report::load_with_history(&inputs, history)?)
+        };
+        let named = labels.join(" or ");
+        Ok([
+            load(labels, &[]).with_context(|| format!("with the label {named}"))?,
+            load(&[], labels).with_context(|| format!("with a label other than {named}"))?,
+        ])
+    }
+
+    fn inputs(&self, binaries: Vec<PathBuf>, output: Option<&Path>) -> anyhow::Result<Inputs> {
         if let Some(output) = output.and_then(|path| path.canonicalize().ok()) {
             let mut inputs = binaries.iter().chain(&self.evidence).chain(&self.map);
             let is_input =
                 inputs.any(|input| input.canonicalize().is_ok_and(|input| input == output));
             ensure!(!is_input, "{} is an input, so it cannot be the output", output.display());
         }
-        let inputs = Inputs {
+        Ok(Inputs {
             binaries,
-            evidence: self.evidence,
-            maps: self.map,
-            roots: self.root,
-            remaps: self.remap,
-        };
-        let report = output::with_progress("Reading maps and evidence", || Report::load(&inputs))?;
-        report.warnings.iter().for_each(|warning| output::note("warning", warning));
-        Ok(report)
+            evidence: self.evidence.clone(),
+            maps: self.map.clone(),
+            roots: self.root.clone(),
+            remaps: self.remap.clone(),
+            minimum: self.fleet.minimum(),
+        })
     }
 }
 

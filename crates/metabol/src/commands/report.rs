@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use metabol_report::{cobertura, files, html, json, lcov, sarif, text};
+use metabol_report::{cobertura, files, html, json, lcov, only, sarif, text, timeline};
 
 use super::reading::{self, Reading};
 use crate::output;
@@ -31,6 +31,9 @@ pub struct Args {
     /// List every dead function and range on a terminal too
     #[arg(long)]
     all: bool,
+    /// List the code that ran under this label and under no other
+    #[arg(long, value_name = "LABEL", requires = "server", conflicts_with_all = ["label", "format"])]
+    only_label: Vec<String>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -47,6 +50,11 @@ enum Format {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
+    if !args.only_label.is_empty() {
+        let (labels, output) = (&args.only_label, args.output.as_deref());
+        let [within, others] = args.reading.load_apart(labels, args.binaries, output)?;
+        return output::write(output, |out| only::write(labels, &within, &others, out));
+    }
     let prune = args.reading.command("prune", &args.binaries);
     let report = args.reading.load(args.binaries, args.output.as_deref())?;
     let is_terminal = args.output.is_none() && io::stdout().is_terminal();
@@ -66,7 +74,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             .and_then(|groups| output::write(output, |out| json::write(&report, &groups, out))),
         Format::Lcov => output::write(output, |out| lcov::write(&report, out)),
         Format::Html => groups().and_then(|groups| {
-            output::write(output, |out| html::page(&report, &groups, &prune).write(out))
+            let mut page = html::page(&report, &groups, &prune);
+            timeline::add(&mut page, &report, None);
+            output::write(output, |out| page.write(out))
         }),
         Format::Sarif => output::write(output, |out| sarif::write(&report, out)),
         Format::Cobertura => output::write(output, |out| cobertura::write(&report, out)),

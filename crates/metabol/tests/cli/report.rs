@@ -59,7 +59,7 @@ fn every_format_tells_the_same_story() {
     let report = json(&project, "app ./app");
     assert_eq!(
         report["summary"]["functions"],
-        json!({"live": 2, "dead": 1, "unobserved": 0, "by_baseline": 0})
+        json!({"live": 2, "dead": 1, "unobserved": 0, "by_baseline": 0, "too_new": 0})
     );
     assert_eq!(
         report["files"][0]["functions"][0],

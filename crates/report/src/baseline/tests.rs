@@ -25,7 +25,7 @@ fn function(number: u64, statuses: &[Status], baseline_day: Option<Day>) -> Func
 }
 
 fn planned(functions: Vec<Function>, today: u32) -> Plan {
-    plan(&Verdicts { functions, lines: vec![] }, Day(today), EXPIRY)
+    plan(&Verdicts { functions, lines: vec![] }, None, Day(today), EXPIRY)
 }
 
 #[test]
