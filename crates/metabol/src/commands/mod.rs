@@ -38,7 +38,9 @@ mod push;
 mod reading;
 mod register;
 mod report;
+mod serve;
 mod show;
+mod token;
 mod why;
 mod xcconfig;
 
@@ -53,6 +55,8 @@ commands! {
     Baseline(baseline),
     Register(register),
     Push(push),
+    Serve(serve),
+    Token(token),
     Ir(ir),
     Names(names),
     Flags(flags),
