@@ -24,7 +24,7 @@ mod summary;
 pub mod text;
 pub mod timeline;
 pub mod why;
-mod words;
+pub mod words;
 
 use std::path::PathBuf;
 
@@ -49,7 +49,7 @@ pub struct Report {
     /// The exposure below which code is too new to be dead.
     pub minimum: metabol_history::Minimum,
     /// One for each binary. Groups read the maps again, as verdicts keep nothing of the references.
-    images: Vec<metabol_image::Image>,
+    pub images: Vec<metabol_image::Image>,
     /// For each unit of each binary in turn, the numbers of its files among `sources`.
     file_numbers: Vec<Vec<u32>>,
 }
@@ -82,6 +82,11 @@ impl Report {
             FileVerdicts { number: file, source, functions, lines }
         });
         files.filter(|file| !file.functions.is_empty() || !file.lines.is_empty())
+    }
+
+    /// For each unit of each binary in turn, the file that was compiled.
+    pub fn compiled_files(&self) -> impl Iterator<Item = &Source> {
+        self.file_numbers.iter().map(|files| &self.sources[files[0] as usize])
     }
 
     /// The last day that the evidence covers.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use metabol_evidence::Exposure;
 
 /// Keeps a name from starting a new line or driving the terminal.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     // A control character is one of these bytes in UTF-8, or starts with the last.
     match text.bytes().fold(false, |found, byte| found | matches!(byte, ..0x20 | 0x7f | 0xc2)) {
         true => text.replace(char::is_control, "\u{fffd}").into(),
@@ -23,14 +23,14 @@ pub(crate) fn shown(path: &Path) -> String {
 }
 
 /// `4210` as `4,210`.
-pub(crate) fn grouped(number: u64) -> String {
+pub fn grouped(number: u64) -> String {
     match number {
         ..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
     }
 }
 
-pub(crate) fn counted(number: u64, noun: &str) -> String {
+pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 

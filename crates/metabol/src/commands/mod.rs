@@ -35,6 +35,7 @@ mod ir;
 mod merge;
 mod names;
 mod push;
+mod prune;
 mod reading;
 mod register;
 mod report;
@@ -51,6 +52,7 @@ commands! {
     Show(show),
     Why(why),
     Compare(compare),
+    Prune(prune),
     Merge(merge),
     Baseline(baseline),
     Register(register),
