@@ -13,11 +13,11 @@ use crate::{Location, Unit, text};
 pub struct Cursor<'u>(CXCursor, PhantomData<&'u Unit>);
 
 macro_rules! kinds {
-    ($($name:ident = $raw:pat,)*) => {
+    ($($(#[$doc:meta])* $name:ident = $raw:pat,)*) => {
         /// The kinds of node that some caller tells apart.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Kind {
-            $($name,)*
+            $($(#[$doc])* $name,)*
             Other,
         }
 
@@ -50,6 +50,8 @@ kinds! {
     Overloads = CXCursor_OverloadedDeclRef,
     Call = CXCursor_CallExpr,
     Subscript = CXCursor_ArraySubscriptExpr,
+    /// `sizeof` or `alignof`.
+    Measure = CXCursor_UnaryExpr,
     InitList = CXCursor_InitListExpr,
     Lambda = CXCursor_LambdaExpr,
     Implicit = CXCursor_UnexposedExpr,
@@ -100,6 +102,8 @@ impl<'u> Cursor<'u> {
             || clang_getCursorBinaryOperatorKind(raw) == CXBinaryOperator_Assign
             || (CXUnaryOperator_PostInc..=CXUnaryOperator_PreDec)
                 .contains(&clang_getCursorUnaryOperatorKind(raw));
+        is_sum_or_difference(raw) -> bool = [CXBinaryOperator_Add, CXBinaryOperator_Sub]
+            .contains(&clang_getCursorBinaryOperatorKind(raw));
         is_declaration(raw) -> bool = clang_isDeclaration(raw.kind) != 0;
         is_reference(raw) -> bool = clang_isReference(raw.kind) != 0;
         is_definition(raw) -> bool = clang_isCursorDefinition(raw) != 0;

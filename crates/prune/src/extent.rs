@@ -73,9 +73,14 @@ pub fn with_comments(text: &Text, tokens: &Tokens, has_body: bool) -> Span {
     }
     let next_line = text.line_span(lines.end);
     let next_text = text.bytes[next_line.clone()].trim_ascii_start();
-    // A comment above a run of prototypes is about them all.
-    if has_body || matches!(next_text, [] | [b'/' | b'}' | b'#', ..]) {
-        lines.start = comment_start(text, lines.start);
+    let top = comment_start(text, lines.start);
+    let is_doc = matches!(
+        text.bytes[top..].trim_ascii_start(),
+        [b'/', b'/', b'/' | b'!', b' ', ..] | [b'/', b'*', b'*' | b'!', b' ' | b'\r' | b'\n', ..]
+    );
+    // A plain comment above a run of prototypes is about them all.
+    if has_body || is_doc || matches!(next_text, [] | [b'/' | b'}' | b'#', ..]) {
+        lines.start = top;
     }
     let follows_gap = lines.start > 0 && text.is_blank(text.line_span(lines.start - 1));
     while follows_gap && lines.end < text.bytes.len() && text.is_blank(text.line_span(lines.end)) {

@@ -56,7 +56,19 @@ pub struct Declaration {
 pub struct Reference {
     pub entity: usize,
     pub spot: Spot,
-    pub is_subscripted: bool,
+    pub usage: Usage,
+}
+
+/// What an expression does with a name, as far as the order of a table's rows goes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Usage {
+    #[default]
+    Whole,
+    /// Anywhere within `sizeof`.
+    Measured,
+    Subscripted,
+    /// In pointer arithmetic.
+    Offset,
 }
 
 pub struct Node {
@@ -77,7 +89,7 @@ struct Reader<'u, 'w> {
 #[derive(Clone, Copy, Default)]
 struct Context {
     in_function: bool,
-    is_subscripted: bool,
+    usage: Usage,
 }
 
 impl Facts {
@@ -104,10 +116,16 @@ impl Facts {
             }
             let children = cursor.children();
             reader.visit(cursor, &children, context);
-            let is_wrapper = matches!(kind, Kind::Implicit | Kind::Parentheses);
             let inner = Context {
                 in_function: context.in_function || is_function(kind) || kind == Kind::Lambda,
-                is_subscripted: kind == Kind::Subscript || is_wrapper && context.is_subscripted,
+                usage: match kind {
+                    _ if context.usage == Usage::Measured => Usage::Measured,
+                    Kind::Implicit | Kind::Parentheses => context.usage,
+                    Kind::Measure => Usage::Measured,
+                    Kind::Subscript => Usage::Subscripted,
+                    _ if cursor.is_sum_or_difference() => Usage::Offset,
+                    _ => Usage::Whole,
+                },
             };
             pending.extend(children.into_iter().map(|child| (child, inner)));
         }
@@ -140,8 +158,8 @@ impl<'u> Reader<'u, '_> {
                 self.resolve(cursor);
             }
             if let Some(spot) = self.spot(cursor.location()).filter(|_| is_entity(target)) {
-                let (entity, is_subscripted) = (self.entity(target), context.is_subscripted);
-                self.facts.references.push(Reference { entity, spot, is_subscripted });
+                let (entity, usage) = (self.entity(target), context.usage);
+                self.facts.references.push(Reference { entity, spot, usage });
             }
         }
     }

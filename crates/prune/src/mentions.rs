@@ -185,6 +185,9 @@ impl Names<'_> {
         for (at, token) in text.tokens.iter().enumerate() {
             let spelling = text.token(at);
             match token.class {
+                // The name of a directive, such as `error`.
+                Class::Word
+                    if text.directives.binary_search_by_key(&at, |it| it.start + 1).is_ok() => {}
                 Class::Word => {
                     names_symbols |= SYMBOL_WORDS.split(' ').any(|it| it.as_bytes() == spelling);
                     found.extend(self.get(spelling).iter().map(|&id| (id, at)));

@@ -60,7 +60,7 @@ fn lua_shrinks_as_predicted() {
     let said =
         project.sh(&format!("metabol prune app --top 5 --group {} -o ../patch 2>&1", utf8["id"]));
     assert_eq!(project.sh(&format!("git apply ../patch; sh build; {run}")), expected);
-    assert!(!project.read("code/lutf8lib.c").contains("codepoint"), "{said}");
+    assert!(!project.read("code/lutf8lib.c").contains("byteoffset"), "{said}");
     let saved = before - project.sh(size).trim().parse::<f64>().unwrap();
     println!("{said}saved {saved}");
     assert!(

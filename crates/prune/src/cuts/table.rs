@@ -5,12 +5,12 @@
 use rustc_hash::FxHashSet;
 
 use crate::edit::{Edit, Watch};
-use crate::facts::{Declaration, Spot, is_function};
+use crate::facts::{Declaration, Reference, Spot, Usage, is_function};
 use crate::index::{EntityId, Index};
 use crate::lex::Class;
 use crate::mentions::{Manner, Origin};
 use crate::standing::is_symbol_of;
-use crate::text::{Text, Tokens};
+use crate::text::{Span, Text, Tokens};
 
 /// Removes the rows of the table `symbol` that name `target`, if that is safe. `targets` are all
 /// the functions that are being cut.
@@ -53,7 +53,7 @@ pub fn remove_rows(
 }
 
 /// With its comma. A row must have braces, and a string to find it by.
-fn row_text(text: &Text, table: &Declaration, at: usize) -> Option<crate::text::Span> {
+fn row_text(text: &Text, table: &Declaration, at: usize) -> Option<Span> {
     let Tokens { start, end } = text.tokens_of(&table.rows[at])?;
     let is_keyed = (start..end).any(|at| text.is(at, Class::String));
     let is_plain = text.token(start) == b"{" && text.partner(start) == Some(end - 1);
@@ -70,20 +70,17 @@ fn is_searched(index: &Index, id: EntityId, table: &Declaration) -> bool {
     let rows = rows.unwrap_or_default();
     let is_null = |at| matches!(text.token(at), b"{" | b"}" | b"," | b"0" | b"NULL" | b"nullptr");
     let has_sentinel = rows.last().is_some_and(|row| row.clone().all(is_null));
-    let use_at = |spot: Spot| {
+    let is_range = |spot: Spot| {
         let text = &index.files[spot.file].text;
-        (text, text.token_at(spot.offset))
+        let at = text.token_at(spot.offset);
+        text.before(at) == b":" && text.token(at + 1) == b")"
     };
     let uses = index.references_to(id);
-    let is_counted = uses.iter().any(|it| {
-        let (text, at) = use_at(it.spot);
-        measures(text, at) || text.before(at) == b":" && text.token(at + 1) == b")"
-    });
-    let is_harmless = |it: &crate::facts::Reference| {
-        let (text, at) = use_at(it.spot);
-        let is_moved =
-            [text.before(at), text.token(at + 1)].iter().any(|it| matches!(*it, b"+" | b"-"));
-        measures(text, at) || if it.is_subscripted { is_scan(index, it.spot) } else { !is_moved }
+    let is_counted = uses.iter().any(|it| it.usage == Usage::Measured || is_range(it.spot));
+    let is_harmless = |it: &Reference| match it.usage {
+        Usage::Whole | Usage::Measured => true,
+        Usage::Subscripted => is_scan(index, it.spot),
+        Usage::Offset => false,
     };
     table.is_internal
         && (text.token(name + 1), text.token(name + 2)) == (b"[", b"]")
@@ -93,10 +90,6 @@ fn is_searched(index: &Index, id: EntityId, table: &Declaration) -> bool {
             .mentions_of(id)
             .all(|origin| matches!(origin, Origin::Parsed(_, Manner::Reference)))
         && uses.iter().all(is_harmless)
-}
-
-fn measures(text: &Text, at: usize) -> bool {
-    text.before(at) == b"sizeof" || text.before(at) == b"(" && text.before(at - 1) == b"sizeof"
 }
 
 /// Whether this is `table[i]`, where `i` does nothing but count through the table from 0.
