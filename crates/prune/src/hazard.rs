@@ -10,7 +10,7 @@ const IMPLICIT: &str = "main memcpy memmove memset memcmp bcmp begin end get awa
 const IMPLICIT_SELECTORS: &str = "load initialize init dealloc set countByEnumerating objectAtIndexed \
     objectForKeyed keyPathsForValues automaticallyNotifies validate forward resolve";
 const ATTRIBUTES: &str = "constructor destructor used retain section weak alias ifunc target \
-    target_clones target_version dllexport ibaction IBAction asm";
+    target_clones target_version dllexport ibaction";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hazard {
@@ -81,10 +81,13 @@ fn is_constructor_template(cursor: Cursor<'_>, name: &str) -> bool {
 }
 
 fn has_linker_attribute(cursor: Cursor<'_>) -> bool {
-    let (signature, name) = (cursor.signature(), cursor.name());
-    let is_listed =
-        |word: &[u8]| ATTRIBUTES.split(' ').any(|it| it.as_bytes() == word && it != name);
-    crate::lex::words(signature.as_bytes()).any(is_listed)
+    let signature = cursor.signature();
+    // Clang prints each attribute in brackets of its own.
+    let openings = ["__attribute__((", "[[gnu::", "__declspec("];
+    let attributes = openings.iter().flat_map(|opening| signature.split(opening).skip(1));
+    let mut names = attributes.filter_map(|rest| crate::lex::words(rest.as_bytes()).next());
+    signature.contains(" asm(")
+        || names.any(|name| ATTRIBUTES.split(' ').any(|it| it.as_bytes() == name))
 }
 
 /// Whether a variable's declaration runs code, or defines a type that others may use.

@@ -72,7 +72,7 @@ fn lua_shrinks_as_predicted() {
 #[test]
 fn sqlite_builds_with_the_default_patch() {
     let run = format!("./app '{}'", metabol_workloads::folder().join("ledger.sql").display());
-    check_default_patch("sqlite", "-Wall -Werror", &run, 10.0);
+    check_default_patch("sqlite", "-Wall -Werror", &run, 5.0);
 }
 
 #[test]

@@ -10,9 +10,11 @@ use metabol_verdict::{LineStatus, Place, Status};
 use super::Cutter;
 use crate::edit::{Edit, STOP, Watch};
 use crate::facts::Node;
-use crate::text::{Text, Tokens};
+use crate::index::File;
+use crate::text::{Span, Text, Tokens};
 
 struct Branch<'a> {
+    files: &'a [File],
     file: usize,
     text: &'a Text,
     statuses: &'a [LineStatus],
@@ -48,6 +50,7 @@ pub fn cut(
     let file = *file.ok_or("its file has changed since the build, or does not parse")?;
     index.files[file].frozen.map_or(Ok(()), Err)?;
     let mut branch = Branch {
+        files: &index.files,
         file,
         text: &index.files[file].text,
         statuses: &report.verdicts.lines[home.file as usize],
@@ -118,10 +121,11 @@ impl Branch<'_> {
         // Code after a later label may use what the run declares.
         let mut declared =
             run.iter().filter(|it| is_declaration(it)).flat_map(|it| &it.node.children);
+        let is_used = |name: &[u8]| {
+            text.mentions(later.clone(), name) || later.len() > 1 && self.is_in_macro(name)
+        };
         let is_needed = |it: &Node| {
-            std::iter::once(it)
-                .chain(&it.children)
-                .any(|it| text.mentions(later.clone(), it.name.as_bytes()))
+            std::iter::once(it).chain(&it.children).any(|it| is_used(it.name.as_bytes()))
         };
         let keeps_declarations = declared.any(is_needed);
         let stays = |it: &Statement<'_>| keeps_declarations && is_declaration(it);
@@ -140,7 +144,12 @@ impl Branch<'_> {
         }
     }
 
-    fn stop(&mut self, span: crate::text::Span, suffix: &str, is_sole: bool) {
+    fn is_in_macro(&self, name: &[u8]) -> bool {
+        let mut texts = self.files.iter().map(|file| &file.text);
+        texts.any(|text| text.directives.iter().any(|it| text.mentions(it.clone(), name)))
+    }
+
+    fn stop(&mut self, span: Span, suffix: &str, is_sole: bool) {
         let edit = Edit::new(self.file, span, format!("{STOP}{suffix}"));
         self.edits.push(Edit { watch: Some(Watch::Statement { is_sole }), ..edit });
     }
