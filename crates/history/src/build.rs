@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use metabol_flow::Watch;
-use metabol_map::{Day, Linkage, Record, SymbolHash, Unit, UnitId};
+use metabol_map::{Day, Record, SymbolHash, Unit, UnitId};
 use metabol_verdict::{Binary, Doubt, FileTable, ObservedUnit, Status, judge, observe};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -47,8 +47,8 @@ pub struct Daily {
 pub(crate) struct Spells(pub SmallVec<[(Day, Day); 1]>);
 
 pub(crate) struct BodyFindings {
-    /// The symbol of an internal function, which may turn up in another file.
-    pub movable: Option<SymbolHash>,
+    /// It stays when the key changes: the function moves to another file, or becomes `static`.
+    pub symbol: SymbolHash,
     pub blocks: Vec<Finding>,
 }
 
@@ -149,9 +149,7 @@ impl Build {
             let blocks: Vec<_> = function.graph.iter().zip(entry.0 as usize..).map(block).collect();
             let shape =
                 Shape { key: unit.key(function), hash: function.body, blocks: blocks.len() as u32 };
-            let is_internal = function.linkage == Linkage::Internal;
-            let movable = is_internal.then(|| SymbolHash::of(function.symbol.as_bytes()));
-            (shape, BodyFindings { movable, blocks })
+            (shape, BodyFindings { symbol: SymbolHash::of(function.symbol.as_bytes()), blocks })
         });
         let bodies = bodies.collect();
         // A sample may hold hits of days that do not count.

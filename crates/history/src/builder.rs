@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use metabol_map::{Day, SymbolHash};
+use metabol_map::{Day, FunctionKey, SymbolHash};
 use rustc_hash::FxHashMap;
 
 use crate::build::Spells;
@@ -27,7 +27,7 @@ pub struct Builder {
 
 #[derive(Clone)]
 struct Track {
-    movable: Option<SymbolHash>,
+    symbol: SymbolHash,
     releases: BTreeSet<u32>,
     blocks: Vec<Tally>,
 }
@@ -71,7 +71,7 @@ impl Builder {
         let hosts = if build.sample.is_empty() { 0.0 } else { build.hosts as f32 };
         for (shape, found) in build.findings() {
             let track = self.bodies.entry(shape).or_insert_with(|| Track {
-                movable: found.movable,
+                symbol: found.symbol,
                 releases: BTreeSet::new(),
                 blocks: vec![Tally::default(); found.blocks.len()],
             });
@@ -94,6 +94,7 @@ impl Builder {
         let blank = |&day| (day, NewlySeen { day, fresh: 0, woken: 0 });
         let mut curve: BTreeMap<Day, NewlySeen> = self.days.iter().map(blank).collect();
         let (mut history, mut exposures) = (History::default(), FxHashMap::default());
+        history.entered = self.entered();
         for (shapes, track) in self.follow_moves() {
             let mut sites = Vec::with_capacity(track.blocks.len());
             for tally in &track.blocks {
@@ -105,29 +106,46 @@ impl Builder {
                 }
                 sites.push(site);
             }
-            if sites.iter().any(|site| site.may_have_run) {
-                history.entered.extend(shapes.iter().map(|shape| shape.key));
-            }
             history.bodies.extend(shapes.into_iter().map(|shape| (shape, sites.clone())));
         }
         history.bodies.sort_unstable_by_key(|(shape, _)| *shape);
-        history.entered.sort_unstable();
-        history.entered.dedup();
         history.curve = curve.into_values().collect();
         history
     }
 
-    /// Internal functions with one name and body, in files that no release has two of, are one
-    /// function that moved.
+    /// A function may be an edit of any namesake that it never shared a release with. That guess
+    /// only casts doubt, so it need not be the only one possible.
+    fn entered(&self) -> Vec<FunctionKey> {
+        let mut functions = BTreeMap::<(SymbolHash, FunctionKey), (BTreeSet<u32>, bool)>::new();
+        for (shape, track) in &self.bodies {
+            let (releases, ran) = functions.entry((track.symbol, shape.key)).or_default();
+            releases.extend(&track.releases);
+            *ran |= track.blocks.iter().any(|tally| tally.may_have_run);
+        }
+        let functions = Vec::from_iter(functions);
+        let mut entered = BTreeSet::new();
+        for namesakes in functions.chunk_by(|left, right| left.0.0 == right.0.0) {
+            let running = namesakes.iter().filter(|(_, (_, ran))| *ran);
+            let running = BTreeSet::from_iter(running.map(|(_, (releases, _))| releases));
+            for ((_, key), (releases, ran)) in namesakes {
+                if *ran || running.iter().any(|theirs| theirs.is_disjoint(releases)) {
+                    entered.insert(*key);
+                }
+            }
+        }
+        entered.into_iter().collect()
+    }
+
+    /// Functions with one symbol and body, of which no release has two, are one that moved.
     fn follow_moves(&mut self) -> Vec<(Vec<Shape>, Track)> {
         let mut all: Vec<(Shape, Track)> = self.bodies.drain().collect();
-        let likeness = |(shape, track): &(Shape, Track)| (track.movable, shape.hash, shape.blocks);
+        let likeness = |(shape, track): &(Shape, Track)| (track.symbol, shape.hash, shape.blocks);
         all.sort_unstable_by_key(|it| (likeness(it), it.0.key));
         let mut joined = Vec::with_capacity(all.len());
         for alike in all.chunk_by(|left, right| likeness(left) == likeness(right)) {
             let mut seen = BTreeSet::new();
             let mut releases = alike.iter().flat_map(|(_, track)| &track.releases);
-            let is_one = alike[0].1.movable.is_some() && releases.all(|it| seen.insert(it));
+            let is_one = releases.all(|it| seen.insert(it));
             for same in alike.chunks(if is_one { alike.len() } else { 1 }) {
                 let mut track = same[0].1.clone();
                 for (_, other) in &same[1..] {
@@ -182,7 +200,9 @@ impl Tally {
             runs: *runs,
             last_seen,
             may_have_run: self.may_have_run || last_seen.is_some(),
-            host_share: (self.hosts > 0.0).then(|| self.hosts_that_ran / self.hosts),
+            // A sample may hold hits of days that do not count.
+            host_share: (self.hosts > 0.0)
+                .then(|| last_seen.map_or(0.0, |_| self.hosts_that_ran / self.hosts)),
             quiet_days: last_seen.map_or(0, watched_after),
             came_back: returns.rfind(|it| it.after_days >= QUIET_DAYS),
         }

@@ -192,6 +192,19 @@ fn a_static_function_follows_its_file_only_if_it_has_no_twin() {
 }
 
 #[test]
+fn a_function_that_ran_is_not_dead_once_edited_and_made_static() {
+    let [mut external, edited, bystander] =
+        [("a.c", 1), ("a.c", 2), ("b.c", 3)].map(|(file, body)| unit(file, "f", body));
+    external.functions[0].linkage = Linkage::External;
+    let history = history([
+        build(1, &[&external, &bystander], &[(1, &[PAST, 0])]),
+        build(2, &[&edited, &bystander], &[(2, &[0, 0])]),
+    ]);
+    assert_eq!(history.statuses(&body(&edited), ANY), [Unobserved(Doubt::RanBeforeEdit); 3]);
+    assert_eq!(history.statuses(&body(&bystander), ANY), [Dead; 3]);
+}
+
+#[test]
 fn a_build_that_skipped_or_lost_the_probes_gives_no_exposure() {
     let probed = unit("a.c", "f", 1);
     let mut skipped = probed.clone();

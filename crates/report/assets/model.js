@@ -1,7 +1,7 @@
 // The report's data, as src/html.rs writes it, and the words and marks that every view shares.
 
 /** @typedef {0 | 1 | 2} Verdict An index into VERDICTS, and into each array of parts. */
-/** @typedef {{live: number, dead: number, unobserved: number}} Tally */
+/** @typedef {{live: number, dead: number, unobserved: number, too_new: number}} Tally */
 /** @typedef {{functions: Tally, blocks: Tally, lines: Tally}} Summary */
 /** @typedef {[file: number, line: number]} Place */
 /** @typedef {{path: string, state: "unchanged" | "changed" | "missing", summary: Summary | null}} SourceFile */

@@ -29,6 +29,7 @@ VIEWS.push((report) => {
     el("b", "", `never ran in ${report.exposure}`),
     ". It may still be needed in other runs. ",
     report.settling,
+    lines.too_new > 0 && ` Too new to judge, so unobserved: ${counted(functions.too_new, "function")}, ${counted(lines.too_new, "line")}.`,
   );
   const each = report.binaries.length > 1 && report.binaries.map(([name, exposure]) => `${name}: ${exposure}`);
   const element = el(

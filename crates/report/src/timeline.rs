@@ -54,6 +54,7 @@ pub fn add(page: &mut Page, report: &Report, shown: Option<&str>) {
     page.blobs.push(("history".to_owned(), Blob::json(&timeline)));
     page.styles.push(include_str!("../assets/history.css"));
     page.scripts.push(include_str!("../assets/history.js"));
+    page.scripts.extend(shown.map(|_| include_str!("../assets/collector.js")));
 }
 
 fn change(

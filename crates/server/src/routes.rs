@@ -14,7 +14,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post, put};
 use metabol_store::Trust;
 
-use crate::{Collector, Failure, body, builds, metrics, upload};
+use crate::{Collector, Failure, body, builds, history, metrics, page, upload};
 
 const EVIDENCE: &str = "/v1/evidence";
 const HEALTH: &str = "/healthz";
@@ -26,6 +26,8 @@ pub fn router(collector: Arc<Collector>) -> Router {
         .route(EVIDENCE, post(upload::post))
         .route("/v1/builds", get(builds::list))
         .route("/v1/builds/{id}", put(builds::put))
+        .route("/v1/history", get(history::get))
+        .route("/", get(page::get))
         .route("/v1/pending", delete(builds::discard_pending))
         .route("/metrics", get(metrics::get))
         .route(HEALTH, get(metrics::health))

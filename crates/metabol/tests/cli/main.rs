@@ -13,6 +13,7 @@ mod cc_link;
 mod cc_options;
 mod formats;
 mod groups;
+mod history;
 mod html;
 mod install;
 mod ir;
