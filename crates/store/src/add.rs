@@ -13,7 +13,7 @@ use crate::days::{Series, Tally};
 use crate::sample::{self, SAMPLED, Sighting};
 use crate::sources::{Sources, State};
 use crate::sql::{Sql, params};
-use crate::variant::{CLAIMED, Claim, REGISTERED, VOUCHED, Variant, bytes_taken};
+use crate::variant::{CLAIMED, Claim, PendingRoom, REGISTERED, VOUCHED, Variant};
 use crate::{Refusal, Result, STANDARD_LABELS, Store, Trust};
 
 const MAX_BUILDS: u64 = 1_000;
@@ -106,11 +106,16 @@ impl Store {
         }
         self.database.write(|sql| {
             let mut outcomes = vec![Ok(()); uploads.len()];
+            let mut room = PendingRoom::default();
             for (&group, (senders, parts)) in &groups {
-                match self.admit(sql, group, parts, today)? {
-                    Ok(variant) => self.add_group(sql, group, variant, parts, today)?,
+                match self.admit(sql, group, parts, &mut room, today)? {
+                    Ok(mut variant) => {
+                        let before = variant.bytes;
+                        self.add_group(sql, group, &mut variant, parts, today)?;
+                        room.grow(variant.standing, variant.bytes - before);
+                    }
                     Err(refusal) => {
-                        senders.iter().for_each(|&at| outcomes[at] = Err(refusal.clone()))
+                        senders.iter().for_each(|&at| outcomes[at] = Err(refusal.clone()));
                     }
                 }
             }
@@ -123,6 +128,7 @@ impl Store {
         sql: &mut dyn Sql,
         Group { is_app, claim, label }: Group,
         parts: &[&Part],
+        room: &mut PendingRoom,
         today: Day,
     ) -> Result<Result<Variant, Refusal>> {
         let mut variant = match Variant::find(sql, &claim, VOUCHED, today)? {
@@ -130,13 +136,12 @@ impl Store {
             refused => return Ok(refused),
         };
         variant.standing = variant.standing.max(if is_app { CLAIMED } else { VOUCHED });
-        variant.bytes = variant.bytes.max(VARIANT_BYTES);
         if variant.standing != REGISTERED {
             // Each source may bring a row for its day and one for its device.
             let rows =
                 2 * parts.iter().map(|part| part.sources.len()).max().unwrap_or(0).min(SAMPLED);
             let wanted = (rows * parts[0].hits.len()) as u64;
-            if bytes_taken(sql, variant.standing)? + wanted > self.limits.pending_bytes {
+            if room.taken(sql, variant.standing)? + wanted >= self.limits.pending_bytes {
                 return Ok(Err(Refusal::NoRoom(claim.build)));
             }
         }
@@ -157,10 +162,11 @@ impl Store {
         &self,
         sql: &mut dyn Sql,
         Group { is_app, claim, label }: Group,
-        mut variant: Variant,
+        variant: &mut Variant,
         parts: &[&Part],
         today: Day,
     ) -> Result<()> {
+        variant.bytes = variant.bytes.max(VARIANT_BYTES);
         let series = Series { variant: variant.id, label };
         let key = |source: &Source| {
             self.hash(&[&series.variant.to_le_bytes(), &source.id.to_le_bytes(), label.as_bytes()])
@@ -175,7 +181,7 @@ impl Store {
         for (at, part) in parts.iter().enumerate() {
             for source in &part.sources {
                 let sent = believable(source, earliest, today);
-                let (runs, span) = sources.advance(&mut variant, key(source), sent);
+                let (runs, span) = sources.advance(variant, key(source), sent);
                 if runs > 0 {
                     let gain = days.entry(sent.first_day).or_default();
                     gain.runs = gain.runs.saturating_add(runs);

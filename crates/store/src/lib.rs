@@ -22,6 +22,7 @@ use std::ffi::OsStr;
 
 pub use add::Upload;
 pub use hosts::Hosts;
+pub use metabol_evidence::today;
 pub use model::*;
 use sql::{Database, params};
 

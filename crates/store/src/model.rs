@@ -1,7 +1,6 @@
 //! What goes into and comes out of a store.
 
 use std::collections::BTreeMap;
-use std::time::SystemTime;
 
 use metabol_evidence::BuildId;
 use metabol_map::{Day, UnitId};
@@ -103,9 +102,4 @@ pub enum StoreError {
     UnknownBuild(BuildId),
     #[error(transparent)]
     Refused(#[from] Refusal),
-}
-
-/// By this machine's clock, in UTC.
-pub fn today() -> Day {
-    Day(SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() / 86_400) as u32)
 }

@@ -9,7 +9,7 @@ use metabol_map::Day;
 
 use crate::days::{Series, Tally};
 use crate::sql::{Sql, params};
-use crate::variant::REGISTERED;
+use crate::variant::{PendingRoom, REGISTERED};
 use crate::{Result, Store};
 
 /// A source is forgotten after this many days with no upload.
@@ -52,7 +52,7 @@ impl Store {
     /// The room taken by the evidence of builds that have no map.
     pub fn pending_bytes(&self) -> Result<u64> {
         self.database
-            .read(|sql| (0..REGISTERED).map(|it| crate::variant::bytes_taken(sql, it)).sum())
+            .read(|sql| (0..REGISTERED).map(|it| PendingRoom::default().taken(sql, it)).sum())
     }
 
     /// Keys are hashes, so even ranges of them are even slices, and no index is needed.

@@ -3,6 +3,8 @@
 //! Invariant: evidence is filed by variant. So a forged table that arrives before the map shares
 //! no row with the real one, and cannot keep it out.
 
+use std::collections::btree_map::{BTreeMap, Entry};
+
 use metabol_evidence::BuildId;
 use metabol_map::Day;
 use sha2::{Digest, Sha256};
@@ -33,7 +35,6 @@ impl Claim {
     }
 }
 
-#[derive(Clone, PartialEq)]
 pub struct Variant {
     pub id: u64,
     pub standing: u64,
@@ -95,8 +96,21 @@ impl Variant {
     }
 }
 
-/// The room that all variants of one standing take.
-pub fn bytes_taken(sql: &mut dyn Sql, standing: u64) -> Result<u64> {
-    let sum = "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM variants WHERE standing = $1";
-    sql.one(sum, params![standing])?.take()
+/// The room that the variants of each standing take, summed at most once in a transaction.
+#[derive(Default)]
+pub struct PendingRoom(BTreeMap<u64, u64>);
+
+impl PendingRoom {
+    pub fn taken(&mut self, sql: &mut dyn Sql, standing: u64) -> Result<u64> {
+        let sum =
+            "SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM variants WHERE standing = $1";
+        Ok(match self.0.entry(standing) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(new) => *new.insert(sql.one(sum, params![standing])?.take()?),
+        })
+    }
+
+    pub fn grow(&mut self, standing: u64, bytes: u64) {
+        self.0.entry(standing).and_modify(|taken| *taken += bytes);
+    }
 }

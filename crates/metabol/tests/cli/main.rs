@@ -26,5 +26,6 @@ mod prune_programs;
 mod push;
 mod report;
 mod rust;
+mod serve;
 mod swift;
 mod toolchains;

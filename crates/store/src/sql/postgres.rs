@@ -1,10 +1,14 @@
 //! PostgreSQL, which any number of collectors may share.
 
 use std::error::Error;
+use std::sync::Arc;
 use std::time::Duration;
 
+use postgres::config::SslMode;
 use postgres::types::{ToSql, Type};
 use postgres::{Client, Config, NoTls};
+use rustls::{ClientConfig, RootCertStore};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::value::Value;
 use super::{Param, Row, Sql};
@@ -23,7 +27,8 @@ const BEGIN_WRITE: &str = "
     SELECT pg_advisory_xact_lock(x'6d657461626f6c'::bigint)";
 
 pub fn config(url: &str) -> Result<Box<Config>> {
-    let mut config: Config = url.parse()?;
+    // The driver knows only `require`, which here always checks the certificate and the name.
+    let mut config: Config = url.replace("sslmode=verify-full", "sslmode=require").parse()?;
     if config.get_connect_timeout().is_none() {
         config.connect_timeout(TIMEOUT);
     }
@@ -36,7 +41,19 @@ pub fn config(url: &str) -> Result<Box<Config>> {
 }
 
 pub fn connect(config: &Config) -> Result<Client> {
-    Ok(config.connect(NoTls)?)
+    if config.get_ssl_mode() != SslMode::Require {
+        return Ok(config.connect(NoTls)?);
+    }
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    // The other provider is a long C build.
+    #[allow(deprecated)]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .map_err(|error| StoreError::Database(error.to_string()))?;
+    let tls = tls.with_root_certificates(roots).with_no_client_auth();
+    Ok(config.connect(MakeRustlsConnect::new(tls))?)
 }
 
 impl Sql for Client {

@@ -3,24 +3,37 @@
 use std::fs::OpenOptions;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, params_from_iter};
+use rusqlite::{Connection, ErrorCode, params_from_iter};
 
 use super::value::Value;
 use super::{Param, Row, Sql};
 use crate::{Result, StoreError};
+
+const PATIENCE: Duration = Duration::from_secs(20);
 
 pub fn connect(path: &Path) -> Result<Connection> {
     // Maps describe private code. SQLite gives its other files the mode of this one, and reports
     // whatever keeps it from being made.
     let _ = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path);
     let connection = Connection::open(path)?;
-    connection.busy_timeout(Duration::from_secs(20))?;
+    connection.busy_timeout(PATIENCE)?;
     connection.set_prepared_statement_cache_capacity(64);
+    // SQLite does not wait for another process that is turning the log on.
+    let (start, log_on) =
+        (Instant::now(), || connection.execute_batch("PRAGMA journal_mode = WAL"));
+    while let Err(error) = log_on() {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || start.elapsed() > PATIENCE
+        {
+            return Err(error.into());
+        }
+        thread::sleep(Duration::from_millis(10));
+    }
     connection.execute_batch(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -16000;
+        "PRAGMA synchronous = FULL; PRAGMA cache_size = -16000;
          PRAGMA journal_size_limit = 16000000",
     )?;
     Ok(connection)
