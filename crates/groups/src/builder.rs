@@ -36,6 +36,8 @@ pub struct Builder<'a> {
     firsts: Vec<FunctionIndex>,
     bytes: Vec<Bytes>,
     binary: BinaryFacts,
+    /// Where each function's sizes start. Searching a million of them misses the cache at each step.
+    size_starts: FxHashMap<SymbolHash, u32>,
     /// The functions of the current binary that have been given their bytes.
     measured: FxHashSet<SymbolHash>,
 }
@@ -79,12 +81,16 @@ impl<'a> Builder<'a> {
             shared: FxHashMap::default(),
             branches: FxHashMap::default(),
             binary: BinaryFacts::default(),
+            size_starts: FxHashMap::default(),
             measured: FxHashSet::default(),
         }
     }
 
     /// The units that follow belong to this binary.
     pub fn start_binary(&mut self, binary: BinaryFacts) {
+        let starts =
+            binary.sizes.iter().enumerate().rev().map(|(at, &(hash, _))| (hash, at as u32));
+        self.size_starts = starts.collect();
         self.binary = binary;
         self.measured.clear();
     }
@@ -124,6 +130,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(mut self, keep: Keep) -> Groups<'a> {
+        drop((self.binary, self.size_starts, self.measured, self.branches));
         self.definitions.sort_unstable();
         self.definitions.dedup();
         for (from, hash, place) in self.open_edges {
@@ -293,7 +300,7 @@ impl<'a> Builder<'a> {
         }
         let estimate =
             code.extents.iter().map(|extent| u64::from(extent.bytes)).sum::<u64>().max(1);
-        let Some(size) = self.binary.size(code.hash, estimate) else { return };
+        let Some(size) = self.size(code.hash, estimate) else { return };
         let mut owners: Vec<NodeId> = Vec::with_capacity(code.extents.len());
         for (at, extent) in code.extents.iter().enumerate() {
             let above = owners.get(extent.parent as usize).copied().unwrap_or(host);
@@ -322,15 +329,13 @@ impl<'a> Builder<'a> {
             } += u64::from(bytes);
         }
     }
-}
 
-impl BinaryFacts {
     /// `None` if the linker dropped the function. Of several local ones, the nearest in size is it.
     fn size(&self, hash: SymbolHash, estimate: u64) -> Option<u64> {
-        if self.sizes.is_empty() {
+        if self.binary.sizes.is_empty() {
             return Some(estimate);
         }
-        let later = &self.sizes[self.sizes.partition_point(|(known, _)| *known < hash)..];
+        let later = &self.binary.sizes[*self.size_starts.get(&hash)? as usize..];
         let sizes =
             later.iter().take_while(|(known, _)| *known == hash).map(|&(_, size)| u64::from(size));
         sizes.min_by_key(|size| size.abs_diff(estimate))

@@ -30,10 +30,13 @@ function treeOf(name, entries) {
   for (const [folder, inside] of folders) {
     const node = treeOf(folder, inside);
     const [only, other] = node.children ?? [];
-    children.push(other ? node : { ...only, name: `${folder}/${only.name}` });
+    children.push(other ? node : { ...only, name: shortened(`${folder}/${only.name}`) });
   }
   return branchOf(name, children);
 }
+
+/** @param {string} path */
+const shortened = (path) => path.replace(/^.*(\/[^/]*){3}$/, () => ["…", ...path.split("/").slice(-3)].join("/"));
 
 /** @type {(name: string, children: TreeNode[]) => TreeNode} */
 function branchOf(name, children) {
@@ -98,7 +101,7 @@ class Treemap {
     this.trail = trail;
     this.#draw();
     this.#area.focus();
-    this.#select(Math.max(0, this.#top.findIndex(({ node }) => node.name === left?.name)));
+    this.#select(Math.max(0, this.#top.findIndex(({ node }) => (left ? node.name === left.name : !node.isRest))));
   }
 
   #draw() {
@@ -116,7 +119,7 @@ class Treemap {
   /** @type {(parent: TreeNode, box: Box, way: TreeNode[]) => {node: TreeNode, box: Box, tile: HTMLElement}[]} */
   #tiles(parent, box, way) {
     const nodes = visibleChildren(parent, box.width * box.height);
-    return squarify(nodes.map(({ parts }) => sum(parts)), box).map((box, at) => {
+    return layOut(nodes, box).map((box, at) => {
       const node = nodes[at];
       const { x, y, width, height } = box;
       const tile = el("div", "tile", width > 52 && height > 18 && el("span", "", node.name));
@@ -157,6 +160,18 @@ class Treemap {
     else return;
     event.preventDefault();
   }
+}
+
+/**
+ * Where the small nodes outweigh every other, they go last, so that the eye starts on a real one.
+ * @type {(nodes: TreeNode[], box: Box) => Box[]}
+ */
+function layOut(nodes, box) {
+  const weights = nodes.map(({ parts }) => sum(parts));
+  if (!nodes[0]?.isRest || nodes[1]?.isRest || weights[0] < sum(weights) / 20) return squarify(weights, box);
+  const others = weights.slice(1);
+  const [main, rest] = squarify([sum(others), weights[0]], box);
+  return [rest, ...squarify(others, main)];
 }
 
 /** @type {(left: TreeNode, right: TreeNode) => number} */

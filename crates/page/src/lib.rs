@@ -25,9 +25,9 @@ const SCRIPTS: [&str; 6] = [
 ];
 const POLICY: &str =
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
-/// Pieces are compressed on all cores. At this size that costs about 1% in bytes.
+/// Pieces are compressed on all cores.
 const PIECE_BYTES: usize = 512 << 10;
-const LEVEL: Compression = Compression::new(3);
+const LEVEL: Compression = Compression::new(2);
 
 #[derive(Default)]
 pub struct Page {

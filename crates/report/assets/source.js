@@ -70,7 +70,7 @@ VIEWS.push((report) => {
         listing = read;
         list.reset(listing.lines.length);
       }
-      title.textContent = title.title = file.path;
+      [title.textContent, title.title] = [shortened(file.path), file.path];
       fill(totals, file.summary ? partsOf(file.summary.lines).map((part, at) => swatch(at, `${grouped(part)} ${VERDICTS[at]}`)) : []);
       notice.textContent = isShown ? "" : UNSHOWN[/** @type {"changed" | "missing"} */ (file.state)];
       for (const part of [body, status, ...buttons]) part.hidden = !isShown;

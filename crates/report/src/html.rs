@@ -31,13 +31,25 @@ const MAX_GROUPS: usize = 50_000;
 /// How many of a group's cuts, functions and variables are listed.
 const MAX_MEMBERS: usize = 500;
 
+/// Each file's packed text and verdicts. It needs no groups, so it can be made while they are.
+pub struct Listings(Vec<Result<[Blob; 2], State>>);
+
+impl Listings {
+    pub fn of(report: &Report) -> Self {
+        let files = report.sources.par_iter().zip(&report.verdicts.lines);
+        Listings(files.map(|(source, lines)| listing(source, lines)).collect())
+    }
+}
+
 /// `prune` is the command that prunes these binaries, to which the page adds `--group`.
-pub fn page(report: &Report, groups: &Groups<'_>, prune: &str) -> Page {
-    let files = report.sources.par_iter().zip(&report.verdicts.lines);
-    let (listings, ranked): (Vec<_>, _) = rayon::join(
-        || files.map(|(source, lines)| listing(source, lines)).collect(),
-        || Sample::of(groups.len(), groups.iter().take(MAX_GROUPS).map(|it| group(report, it))),
-    );
+pub fn page(
+    report: &Report,
+    groups: &Groups<'_>,
+    Listings(listings): Listings,
+    prune: &str,
+) -> Page {
+    let ranks = (0..groups.len().min(MAX_GROUPS)).into_par_iter();
+    let first = ranks.map(|rank| group(report, groups.get(rank))).collect();
     let root = report.root();
     let mut files: Vec<File<'_>> = (report.sources.iter().zip(&listings))
         .map(|(source, listing)| File {
@@ -63,7 +75,7 @@ pub fn page(report: &Report, groups: &Groups<'_>, prune: &str) -> Page {
         summary: report.summary(),
         files,
         functions: functions.collect(),
-        groups: ranked,
+        groups: Sample { count: groups.len(), first },
     };
 
     let mut blobs = vec![("report".to_owned(), Blob::json(&findings))];
@@ -136,12 +148,8 @@ struct Marks {
 }
 
 impl<T> Sample<T> {
-    fn of(count: usize, first: impl Iterator<Item = T>) -> Self {
-        Sample { count, first: first.collect() }
-    }
-
     fn members<U>(all: &[U], show: impl Fn(&U) -> T) -> Self {
-        Sample::of(all.len(), all.iter().take(MAX_MEMBERS).map(show))
+        Sample { count: all.len(), first: all.iter().take(MAX_MEMBERS).map(show).collect() }
     }
 }
 

@@ -1,15 +1,19 @@
 //! Finds a table's row in the source, as line tables cover only code.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use bstr::ByteSlice;
+use metabol_map::SymbolHash;
 use metabol_sources::{Source, State};
 use metabol_verdict::Place;
+use rustc_hash::FxHashMap;
+
+type Mentions = FxHashMap<SymbolHash, Vec<u32>>;
 
 pub(crate) struct RowFinder<'a> {
     sources: &'a [Source],
     /// For each file, the lines on which each name stands other than in a call or a prototype.
-    mentions: Vec<OnceLock<HashMap<Vec<u8>, Vec<u32>>>>,
+    mentions: Vec<OnceLock<Mentions>>,
 }
 
 impl<'a> RowFinder<'a> {
@@ -37,7 +41,7 @@ impl<'a> RowFinder<'a> {
             let last = name
                 .rsplit([':', '.'])
                 .find(|part| !part.starts_with(|c: char| c.is_ascii_digit()))?;
-            mentions.get(last.as_bytes())
+            mentions.get(&SymbolHash::of(last.as_bytes()))
         };
         let (rows, start) = (lines(function)?, lines(table).map_or(0, |lines| lines[0]));
         let line = *rows.iter().find(|&&line| line >= start)?;
@@ -45,22 +49,23 @@ impl<'a> RowFinder<'a> {
     }
 }
 
-fn mentions(text: &[u8]) -> HashMap<Vec<u8>, Vec<u32>> {
+fn mentions(text: &[u8]) -> Mentions {
     let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let mut mentions: HashMap<Vec<u8>, Vec<u32>> = HashMap::new();
-    for (line, number) in text.split(|&byte| byte == b'\n').zip(1..) {
+    let mut mentions = Mentions::default();
+    for (line, number) in text.lines().zip(1..) {
         if [&b"**"[..], b"* ", b"//"]
             .iter()
             .any(|comment| line.trim_ascii_start().starts_with(comment))
         {
             continue;
         }
-        let mut pieces = line.chunk_by(|left, right| is_word(left) == is_word(right)).peekable();
-        while let Some(piece) = pieces.next() {
-            let is_called =
-                pieces.peek().is_some_and(|next| next.trim_ascii_start().starts_with(b"("));
-            if is_word(&piece[0]) && !is_called {
-                mentions.entry(piece.to_vec()).or_default().push(number);
+        let mut rest = line;
+        while let Some(start) = rest.iter().position(is_word) {
+            let length = rest[start..].iter().take_while(|byte| is_word(byte)).count();
+            let word = &rest[start..start + length];
+            rest = &rest[start + length..];
+            if !rest.trim_ascii_start().starts_with(b"(") {
+                mentions.entry(SymbolHash::of(word)).or_default().push(number);
             }
         }
     }

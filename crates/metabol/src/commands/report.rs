@@ -73,11 +73,17 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Format::Json => groups()
             .and_then(|groups| output::write(output, |out| json::write(&report, &groups, out))),
         Format::Lcov => output::write(output, |out| lcov::write(&report, out)),
-        Format::Html => groups().and_then(|groups| {
-            let mut page = html::page(&report, &groups, &prune);
+        Format::Html => {
+            let (groups, listings) = std::thread::scope(|scope| {
+                let listings = scope.spawn(|| html::Listings::of(&report));
+                (groups(), listings.join().expect("packing sources does not panic"))
+            });
+            groups.and_then(|groups| {
+            let mut page = html::page(&report, &groups, listings, &prune);
             timeline::add(&mut page, &report, None);
             output::write(output, |out| page.write(out))
-        }),
+})
+}
         Format::Sarif => output::write(output, |out| sarif::write(&report, out)),
         Format::Cobertura => output::write(output, |out| cobertura::write(&report, out)),
         Format::Files => output::write(output, |out| files::write(&report, out)),
