@@ -63,7 +63,12 @@ fn page(store: &Store, wish: Wish) -> Result<Vec<u8>, Failure> {
     let names = records.iter().map(|record| record.name.as_str());
     let words = ["metabol", "prune"].into_iter().chain(names).chain(["--server", "URL"]);
     let prune = shlex::try_join(words.chain(wish.options.iter().map(String::as_str)));
-    let mut page = html::page(&report, &groups, &prune.map_err(Failure::bad_request)?);
+    let mut page = html::page(
+        &report,
+        &groups,
+        html::Listings::of(&report),
+        &prune.map_err(Failure::bad_request)?,
+    );
     timeline::add(&mut page, &report, Some(&shown));
     let mut bytes = Vec::new();
     page.write(&mut bytes).map_err(internal)?;

@@ -79,11 +79,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
                 (groups(), listings.join().expect("packing sources does not panic"))
             });
             groups.and_then(|groups| {
-            let mut page = html::page(&report, &groups, listings, &prune);
-            timeline::add(&mut page, &report, None);
-            output::write(output, |out| page.write(out))
-})
-}
+                let mut page = html::page(&report, &groups, listings, &prune);
+                timeline::add(&mut page, &report, None);
+                output::write(output, |out| page.write(out))
+            })
+        }
         Format::Sarif => output::write(output, |out| sarif::write(&report, out)),
         Format::Cobertura => output::write(output, |out| cobertura::write(&report, out)),
         Format::Files => output::write(output, |out| files::write(&report, out)),
