@@ -102,8 +102,12 @@ impl<'u> Cursor<'u> {
             || clang_getCursorBinaryOperatorKind(raw) == CXBinaryOperator_Assign
             || (CXUnaryOperator_PostInc..=CXUnaryOperator_PreDec)
                 .contains(&clang_getCursorUnaryOperatorKind(raw));
-        is_sum_or_difference(raw) -> bool = [CXBinaryOperator_Add, CXBinaryOperator_Sub]
-            .contains(&clang_getCursorBinaryOperatorKind(raw));
+        is_sum_or_difference(raw) -> bool = [
+            CXBinaryOperator_Add,
+            CXBinaryOperator_Sub,
+            CXBinaryOperator_AddAssign,
+            CXBinaryOperator_SubAssign,
+        ].contains(&clang_getCursorBinaryOperatorKind(raw));
         is_declaration(raw) -> bool = clang_isDeclaration(raw.kind) != 0;
         is_reference(raw) -> bool = clang_isReference(raw.kind) != 0;
         is_definition(raw) -> bool = clang_isCursorDefinition(raw) != 0;
@@ -114,6 +118,15 @@ impl<'u> Cursor<'u> {
         is_internal(raw) -> bool = clang_getCursorLinkage(raw) != CXLinkage_External;
         /// Its type has no constructor or destructor that does anything.
         is_plain_data(raw) -> bool = clang_isPODType(clang_getCursorType(raw)) != 0;
+        /// The declaration of the type that an array holds, or that a pointer points to.
+        element_type(raw) -> Option<Self> = {
+            let whole = clang_getCanonicalType(clang_getCursorType(raw));
+            let element = match whole.kind {
+                CXType_Pointer => clang_getPointeeType(whole),
+                _ => clang_getArrayElementType(whole),
+            };
+            Self::valid(clang_getTypeDeclaration(element))
+        };
     }
 
     pub fn kind(self) -> Kind {

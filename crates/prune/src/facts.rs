@@ -31,6 +31,8 @@ pub struct Facts {
     pub entities: Vec<(String, String)>,
     pub declarations: Vec<(usize, Declaration)>,
     pub references: Vec<Reference>,
+    /// The USRs of the types that code reaches by position through a pointer, as in `rows[code]`.
+    pub indexed_types: Vec<String>,
     /// Names whose meaning the parser settled.
     pub resolved: Vec<Spot>,
     pub skipped: Vec<(usize, Span)>,
@@ -50,6 +52,8 @@ pub struct Declaration {
     pub outline: Option<Node>,
     /// The elements of a variable's initialiser.
     pub rows: Vec<Span>,
+    /// The USR of their type.
+    pub row_type: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -143,9 +147,24 @@ fn is_entity(cursor: Cursor<'_>) -> bool {
     is_function(cursor.kind()) || cursor.kind() == Kind::Variable && cursor.has_static_storage()
 }
 
+/// Whether an expression may stand for a table that it does not name.
+fn may_be_alias(cursor: Cursor<'_>) -> bool {
+    match cursor.kind() {
+        Kind::Implicit | Kind::Parentheses => false,
+        Kind::Name => {
+            let initialiser = cursor.referenced().and_then(|it| it.initialiser());
+            initialiser.is_none_or(|it| it.kind() != Kind::InitList || it.children().len() < 2)
+        }
+        _ => true,
+    }
+}
+
 impl<'u> Reader<'u, '_> {
     fn visit(&mut self, cursor: Cursor<'u>, children: &[Cursor<'u>], context: Context) {
         let kind = cursor.kind();
+        if matches!(context.usage, Usage::Subscripted | Usage::Offset) && may_be_alias(cursor) {
+            self.facts.indexed_types.extend(cursor.element_type().map(|it| it.usr()));
+        }
         if cursor.is_declaration() && kind != Kind::Using {
             self.resolve(cursor);
             if is_entity(cursor) {
@@ -209,6 +228,7 @@ impl<'u> Reader<'u, '_> {
                 .map(|row| self.span(row, name.file))
                 .collect::<Option<_>>()
                 .unwrap_or_default(),
+            row_type: cursor.element_type().map(|it| it.usr()),
         };
         self.facts.declarations.push((entity, declaration));
     }

@@ -30,6 +30,7 @@ pub struct Index {
     pub system_files: FxHashSet<PathBuf>,
     pub entities: Vec<Entity>,
     pub references: Vec<Reference>,
+    pub indexed_types: FxHashSet<String>,
     pub mentions: Vec<Mention>,
     pub resolved: FxHashSet<Spot>,
     /// `None` for each of the project's units that does not parse.
@@ -98,7 +99,10 @@ impl Index {
                 batch.par_iter().map(read).collect::<Vec<_>>().into_iter().zip(batch)
             {
                 match facts.and_then(without_errors) {
-                    Ok(facts) => index.add(facts, &mut ids, &mut references)?,
+                    Ok(mut facts) => {
+                        index.indexed_types.extend(facts.indexed_types.drain(..));
+                        index.add(facts, &mut ids, &mut references)?;
+                    }
                     Err(cause) => {
                         let path = project.relative(&unit.source).display();
                         index

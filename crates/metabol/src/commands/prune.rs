@@ -117,7 +117,7 @@ fn explain(outcome: &Outcome, request: &Request<'_>, out: &mut impl Write) -> io
             "The patch makes {cuts} and removes {functions} and {variables} in {files}."
         )?;
         if outcome.stopped > 0 {
-            writeln!(out, "It leaves {} that only stop.", count(outcome.stopped, "function"))?;
+            writeln!(out, "It leaves {} with only a stop.", count(outcome.stopped, "function"))?;
         }
         writeln!(out, "Predicted saving: {} bytes", grouped(outcome.predicted))?;
     }

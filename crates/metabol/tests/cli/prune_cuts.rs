@@ -100,3 +100,41 @@ int main(int count, char **) { Base base; Derived derived; return (count > 1 ? d
     assert_eq!(project.try_sh("exec ./app derived").status, None);
     assert_says(&project.error("metabol prune app --group abc"), &["no group 000000000abc"]);
 }
+
+#[test]
+fn rows_stay_in_a_table_that_is_indexed_through_a_pointer() {
+    let source = r#"#include <stdio.h>
+struct op { const char *name; void (*run)(void); };
+struct command { const char *name; void (*run)(void); };
+static void idle(void) { puts("idle"); }
+static void save(void) { puts("save"); }
+static void wipe(void) { puts("wipe"); }
+static void spare(void) { puts("spare"); }
+static const struct op ops[] = {
+  {"idle", idle},
+  {"save", save},
+  {"wipe", wipe},
+  {0, 0},
+};
+static const struct command commands[] = {
+  {"spare", spare},
+  {"wipe", wipe},
+  {0, 0},
+};
+static void by_code(const struct op table[], int code) { table[code].run(); }
+static void by_name(const struct command *row, char initial) {
+  for (; row->name; row++)
+    if (row->name[0] == initial) row->run();
+}
+int main(int count, char **words) {
+  (void)words;
+  by_code(ops, count);
+  by_name(commands, 'w');
+}
+"#;
+    let project = Project::new(&[("main.c", source)]);
+    prune(&project, BUILD, "--top 5");
+    let pruned = project.read("main.c");
+    assert!(pruned.contains("{\"idle\", idle}") && !pruned.contains("spare"), "{pruned}");
+    assert_eq!(project.sh("./app"), "save\nwipe\n");
+}

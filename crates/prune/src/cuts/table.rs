@@ -77,8 +77,12 @@ fn is_searched(index: &Index, id: EntityId, table: &Declaration) -> bool {
     };
     let uses = index.references_to(id);
     let is_counted = uses.iter().any(|it| it.usage == Usage::Measured || is_range(it.spot));
+    // A table that is handed on may be what any pointer to its type of row points to.
+    let is_indexed_elsewhere =
+        table.row_type.as_ref().is_none_or(|it| index.indexed_types.contains(it));
     let is_harmless = |it: &Reference| match it.usage {
-        Usage::Whole | Usage::Measured => true,
+        Usage::Measured => true,
+        Usage::Whole => is_range(it.spot) || !is_indexed_elsewhere,
         Usage::Subscripted => is_scan(index, it.spot),
         Usage::Offset => false,
     };
