@@ -139,7 +139,11 @@ pub(crate) fn write_next(
         .collect::<Vec<_>>()
         .join(" ");
     writeln!(out, "\n{heading}Next{heading:#}")?;
-    if let Some(first) = shown.first() {
+    let can_prune = |group: &&Group| {
+        let mut paths = group.cuts.iter().map(|cut| &report.sources[cut.place.file as usize].path);
+        !paths.any(|path| path.extension().is_some_and(|it| it == "rs" || it == "swift"))
+    };
+    if let Some(first) = shown.iter().find(can_prune) {
         writeln!(out, "  metabol prune {binaries} --group {}", first.id)?;
     }
     writeln!(out, "  metabol report {binaries} --format html -o report.html")?;

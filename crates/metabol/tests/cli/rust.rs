@@ -280,3 +280,19 @@ fn dependencies_are_not_watched_but_their_copies_of_our_code_are() {
     let idle_line = (project.path("near/src/lib.rs"), 5);
     assert_eq!(test("fun:near::while_building").get(&idle_line), None);
 }
+
+#[test]
+fn the_first_screen_suggests_no_pruning_of_rust() {
+    let source = "fn rare() {
+    println!(\"rare\");
+}
+fn main() {
+    if std::env::args().count() > 3 {
+        rare();
+    }
+}
+";
+    let project = Project::new(&[("main.rs", source)]);
+    let report = project.sh("metabol cc rustc main.rs -o app && ./app && metabol report app");
+    assert!(report.contains("Top groups") && !report.contains("metabol prune"), "{report}");
+}
