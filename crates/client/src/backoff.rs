@@ -8,7 +8,7 @@ use crate::ClientError;
 const FIRST_WAIT: Duration = Duration::from_millis(250);
 /// What a command that somebody waits for will put up with.
 const BRIEF_RETRIES: u32 = 3;
-const LONGEST_BRIEF_WAIT: Duration = Duration::from_secs(60);
+pub(crate) const LONGEST_BRIEF_WAIT: Duration = Duration::from_secs(60);
 
 pub struct Backoff {
     first: Duration,

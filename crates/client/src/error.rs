@@ -3,6 +3,8 @@
 use std::io::ErrorKind::{BrokenPipe, ConnectionReset};
 use std::time::Duration;
 
+use crate::backoff::LONGEST_BRIEF_WAIT;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     // The address is not repeated, as it may hold a password.
@@ -26,7 +28,7 @@ pub enum ClientError {
     #[error("{server} redirects to {to:?}; the token is not sent on, so give the final address")]
     Redirected { server: String, to: String },
     #[error("{server} refused the token in {variable}: {message}")]
-    Denied { server: String, variable: &'static str, message: String },
+    Denied { server: String, status: u16, variable: &'static str, message: String },
     #[error("{server} cannot serve this now ({status}): {message}; try again later")]
     Busy { server: String, status: u16, message: String, retry_after: Option<Duration> },
     #[error("{server} answered {status}: {message}")]
@@ -48,6 +50,16 @@ impl ClientError {
                 matches!(error.kind(), BrokenPipe | ConnectionReset)
             }
             _ => matches!(self, ClientError::Busy { status: 500, .. }),
+        }
+    }
+
+    /// A collector answers so when one build is out of room or of labels, yet takes the others.
+    pub fn may_blame_build(&self) -> bool {
+        match self {
+            ClientError::Busy { status: 429, retry_after, .. } => {
+                *retry_after > Some(LONGEST_BRIEF_WAIT)
+            }
+            _ => matches!(self, ClientError::Denied { status: 403, .. }),
         }
     }
 

@@ -149,7 +149,7 @@ impl Client {
                 let to = self.printable(header(LOCATION).unwrap_or_default());
                 ClientError::Redirected { server, to }
             }
-            401 | 403 => ClientError::Denied { server, variable: self.variable, message },
+            401 | 403 => ClientError::Denied { server, status, variable: self.variable, message },
             408 | 429 | 500.. => {
                 let seconds = header(RETRY_AFTER).and_then(|value| value.parse().ok());
                 let retry_after = seconds.map(Duration::from_secs);

@@ -105,6 +105,11 @@ impl Journal {
     }
 }
 
+/// The build id in a parcel's name.
+pub fn build_of(parcel: &str) -> Option<&str> {
+    parcel.split('-').nth(1)
+}
+
 fn key(part: &Part) -> (OsString, [u8; 16]) {
     (part.path.clone().into(), part.build.0)
 }

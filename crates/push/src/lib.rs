@@ -15,7 +15,7 @@ use metabol_client::{Client, ClientError};
 use metabol_evidence::{Ledger, Part, for_each_part, search_paths};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::journal::Journal;
+use crate::journal::{Journal, build_of};
 use crate::spool::Spool;
 
 /// A process that started just before midnight may not have locked yesterday's file yet.
@@ -134,14 +134,26 @@ impl<'a> Pusher<'a> {
             let mut parcels = spool.waiting()?;
             parcels.sort_by_key(|name| this.suspects.get(name).copied());
             this.tally.waiting = parcels.len();
-            let mut sent = BTreeSet::new();
-            let outcome = parcels.into_iter().try_for_each(|name| {
-                if this.send(spool, &name)? {
-                    sent.insert(name);
+            let (mut sent, mut held_builds, mut outcome) = (BTreeSet::new(), Vec::new(), Ok(()));
+            for name in &parcels {
+                if held_builds.contains(&build_of(name)) {
+                    continue;
                 }
-                this.tally.waiting -= 1;
-                Ok(())
-            });
+                match this.send(spool, name) {
+                    Ok(is_acknowledged) => {
+                        sent.extend(is_acknowledged.then(|| name.clone()));
+                        this.tally.waiting -= 1;
+                    }
+                    Err(PushError::Client(error)) if error.may_blame_build() => {
+                        held_builds.push(build_of(name));
+                        outcome = Err(error.into());
+                    }
+                    Err(error) => {
+                        outcome = Err(error);
+                        break;
+                    }
+                }
+            }
             journal.acknowledge(&sent);
             outcome
         })

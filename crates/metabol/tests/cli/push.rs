@@ -135,6 +135,22 @@ fn what_is_rejected_is_kept_and_the_rest_goes_on() {
 }
 
 #[test]
+fn a_build_that_has_no_room_holds_up_no_other() {
+    let (mock, device) = start();
+    for days in [3, 2] {
+        device.project.sh("./app");
+        device.age(days);
+    }
+    device.project.sh("$CC -O1 app.c -o other; ./other");
+    mock.answer(|request| match request.exposure().1.last_day == Some(today()) {
+        true => stored(),
+        false => reply(429, "retry-after: 600\r\n", ""),
+    });
+    assert!(device.project.error(&device.push("")).contains("2 waiting in the spool"));
+    assert_eq!(summary(&mock.take()), [(3, 3, 1), (0, 0, 1)]);
+}
+
+#[test]
 fn a_damaged_spool_loses_nothing() {
     let (mock, device) = start();
     device.project.sh("./app");
