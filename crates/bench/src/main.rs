@@ -1,13 +1,16 @@
 //! The benchmark: what metabol costs beside its peers. `docs/performance.md` gives the method.
 
 mod cache;
+mod collector;
 mod fixed_costs;
+mod fleet;
 mod programs;
 mod reports;
 mod sandbox;
 mod synthetic;
 mod table;
 mod timing;
+mod uploads;
 mod variant;
 
 use std::path::{PathBuf, absolute};
@@ -62,6 +65,10 @@ enum Part {
     Reports,
     /// The text report of a million functions
     Million,
+    /// The collector's rate, latency and memory, on each store
+    Uploads,
+    /// The store's size and a report's time, for a million devices
+    Fleet,
 }
 
 fn main() -> Result<()> {
@@ -77,6 +84,8 @@ fn main() -> Result<()> {
             Part::Launcher => fixed_costs::launcher(&cache, rounds)?,
             Part::Start => fixed_costs::process_start(&cache, rounds)?,
             Part::Reports => reports::beside_llvm(&cache, rounds)?,
+            Part::Uploads => uploads::measure(&cache, rounds)?,
+            Part::Fleet => fleet::measure(&cache, rounds)?,
             Part::Million => reports::million_functions(&cache, rounds)?,
         }
     }
