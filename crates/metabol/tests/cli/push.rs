@@ -1,5 +1,6 @@
 //! `metabol push`: what it sends when, and what it keeps.
 
+mod collector;
 mod device;
 mod mock;
 mod wire;
