@@ -1,26 +1,23 @@
 //! A collector on loopback, with an empty store that goes when it does.
 
+#[allow(unused, reason = "the store's tests need more of it")]
+#[path = "../../store/tests/store/place.rs"]
+mod place;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 use metabol_client::{Client, TOKEN_VARIABLE, UPLOAD_TOKEN_VARIABLE};
 use metabol_image::Image;
-use metabol_workloads::Postgres;
-use tempfile::TempDir;
 
+pub use self::place::Kind;
+use self::place::Place;
 use crate::cache::Cache;
 
 pub const TOKEN: &str = "the-main-token-of-the-benchmark";
 pub const UPLOAD_TOKEN: &str = "the-upload-token-of-the-benchmark";
-
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Sqlite,
-    Postgres,
-}
 
 impl Kind {
     pub const ALL: [Kind; 2] = [Kind::Sqlite, Kind::Postgres];
@@ -33,15 +30,10 @@ impl Kind {
     }
 }
 
-enum Store {
-    Sqlite { file: PathBuf, _folder: TempDir },
-    Postgres(Postgres),
-}
-
 pub struct Collector {
     pub client: Client,
     process: Process,
-    store: Store,
+    store: Place,
 }
 
 struct Process(Child);
@@ -51,19 +43,13 @@ impl Collector {
         let mut command = Command::new(&cache.metabol);
         command.args(["serve", "--listen", "127.0.0.1:0", "--store"]).stdout(Stdio::piped());
         command.env(TOKEN_VARIABLE, TOKEN).env(UPLOAD_TOKEN_VARIABLE, UPLOAD_TOKEN);
-        let store = match kind {
-            Kind::Sqlite => {
-                let folder = tempfile::tempdir_in(&cache.folder)?;
-                let file = folder.path().join("store.db");
-                command.arg(&file);
-                Store::Sqlite { file, _folder: folder }
-            }
-            Kind::Postgres => {
-                let server = Postgres::start()?;
-                command.arg(server.url());
-                Store::Postgres(server)
-            }
-        };
+        let store = Place::new(kind);
+        if kind == Kind::Postgres {
+            // The tests give it less than its default.
+            store.stop_postgres();
+            store.start_postgres("-c shared_buffers=128MB", &[]);
+        }
+        command.arg(&store.location);
         let mut process =
             Process(command.spawn().with_context(|| format!("cannot start {command:?}"))?);
         let mut line = String::new();
@@ -89,12 +75,12 @@ impl Collector {
 
     /// The bytes of all tables and indexes, then of the table that makes retries count once.
     pub fn sizes(&self) -> Result<[u64; 2]> {
-        let [all, sources] = match self.store {
-            Store::Sqlite { .. } => [
+        let [all, sources] = match self.store.kind {
+            Kind::Sqlite => [
                 "SELECT SUM(pgsize) FROM dbstat",
                 "SELECT SUM(pgsize) FROM dbstat WHERE name = 'sources'",
             ],
-            Store::Postgres(_) => [
+            Kind::Postgres => [
                 "SELECT SUM(pg_total_relation_size(relid))::BIGINT FROM pg_stat_user_tables",
                 "SELECT pg_total_relation_size('sources')",
             ],
@@ -103,12 +89,13 @@ impl Collector {
     }
 
     fn number(&self, query: &str) -> Result<u64> {
-        let number: i64 = match &self.store {
-            Store::Sqlite { file, .. } => {
-                rusqlite::Connection::open(file)?.query_row(query, [], |row| row.get(0))?
+        let location = &self.store.location;
+        let number: i64 = match self.store.kind {
+            Kind::Sqlite => {
+                rusqlite::Connection::open(location)?.query_row(query, [], |row| row.get(0))?
             }
-            Store::Postgres(server) => {
-                let mut client = postgres::Client::connect(&server.url(), postgres::NoTls)?;
+            Kind::Postgres => {
+                let mut client = postgres::Client::connect(location, postgres::NoTls)?;
                 client.query_one(query, &[])?.try_get(0)?
             }
         };

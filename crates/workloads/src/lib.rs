@@ -5,10 +5,8 @@
 
 mod catalogue;
 mod packages;
-mod postgres;
 pub mod process;
 mod program;
 
 pub use catalogue::{folder, load, load_all};
-pub use postgres::Postgres;
 pub use program::{Compiler, Objects, Program};
