@@ -78,8 +78,7 @@ function releasePanel({ releases, shown }) {
       shown === null ? "" : { href: `?${query}` },
       el("span", "", el("b", "", name), name === shown && el("span", "badge", "shown")),
       el("span", "", usage ? `${counted(usage.runs, "run")} on ${counted(usage.hosts, "host")}` : "no runs"),
-      el("span", "faint", usage ? `${dateOf(usage.first_day)} to ${dateOf(usage.last_day)}` : `registered ${dateOf(registered)}`),
-      el("span", "faint", usage && counted(usage.days, "day")),
+      el("span", "faint", usage ? `${dateOf(usage.first_day)} to ${dateOf(usage.last_day)}, ${counted(usage.days, "day")}` : `registered ${dateOf(registered)}`),
     );
   };
   return el("section", "panel", el("header", "", el("h2", "", "Releases")), el("div", "top", ...releases.toReversed().map(entry)));

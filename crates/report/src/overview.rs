@@ -137,7 +137,8 @@ pub(crate) fn write_next(
     let binaries = paths
         .map(|path| shlex::try_quote(&path).unwrap_or_default().into_owned())
         .collect::<Vec<_>>()
-        .join(" ");
+        .join(" ")
+        + &printable(&options.evidence_options);
     writeln!(out, "\n{heading}Next{heading:#}")?;
     let can_prune = |group: &&Group| {
         let mut paths = group.cuts.iter().map(|cut| &report.sources[cut.place.file as usize].path);

@@ -32,6 +32,8 @@ pub struct Options {
     /// Go on after the first screen, with every dead function and range.
     pub lists_all: bool,
     pub has_colour: bool,
+    /// What a suggested command needs in order to count the same evidence, each after a space.
+    pub evidence_options: String,
 }
 
 pub fn write(

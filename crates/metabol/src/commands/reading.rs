@@ -25,7 +25,7 @@ pub struct Reading {
     #[arg(long, value_name = "FROM=TO")]
     remap: Vec<Remap>,
     #[command(flatten)]
-    fleet: Fleet,
+    pub fleet: Fleet,
 }
 
 impl Reading {

@@ -56,9 +56,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return output::write(output, |out| only::write(labels, &within, &others, out));
     }
     let prune = args.reading.command("prune", &args.binaries);
+    let evidence_options = args.reading.fleet.options();
     let report = args.reading.load(args.binaries, args.output.as_deref())?;
     let is_terminal = args.output.is_none() && io::stdout().is_terminal();
     let options = text::Options {
+        evidence_options,
         top: args.top,
         error_handling: args.error_handling,
         lists_all: args.all || !is_terminal,

@@ -169,6 +169,10 @@ fn every_view_tells_the_history() {
     let text = fleet.sh("metabol report 2/app $SERVER");
     assert!(text.starts_with("2/app: 1,000 runs on 3 hosts over 70 days"), "{text}");
     assert!(text.contains(&format!("Not settled: new code was last seen on {}", ago(3))), "{text}");
+    assert!(text.contains("metabol prune 2/app --server "), "{text}");
+    let prune = |options| fleet.sh(&format!("metabol prune 2/app $SERVER {options}"));
+    assert!(!prune("").contains("-void added"));
+    assert!(prune("--min-days 10").contains("-void added"));
     let why = fleet.sh("metabol why 2/app retired $SERVER");
     assert!(why.contains(&format!("Last seen on {}, and ran on 20% of hosts", ago(50))), "{why}");
     let listing = fleet.sh("metabol show 2/app main.c $SERVER");
