@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use crate::edit::{Decision, Edit, Watch};
-use crate::facts::Spot;
+use crate::facts::{Declaration, Spot};
+use crate::hazard::Hazard;
 use crate::index::{EntityId, Index};
 use crate::mentions::Origin;
 use crate::project::Project;
 use crate::text::Span;
+
+const LAST_LINK: &str =
+    "it is the last to refer to a file with constructors, which a static library would drop";
 
 /// Decisions that are ruled out, each with the reason.
 pub type Vetoes = BTreeMap<Decision, String>;
@@ -89,10 +93,15 @@ impl Plan {
             let reached = reach(candidates.chain(freed.iter().copied()).collect(), &goes, &uses);
             let strays: Vec<_> =
                 (0..goes.len()).filter(|id| goes[*id] && !reached.contains(id)).collect();
-            if strays.is_empty() {
+            let staying =
+                if strays.is_empty() { last_links(index, &owners, &goes) } else { strays };
+            if staying.is_empty() {
                 break;
             }
-            for id in strays {
+            for id in staying {
+                if reached.contains(&id) {
+                    kept.insert(id, LAST_LINK.to_owned());
+                }
                 goes[id] = false;
                 needed.extend(&uses[id]);
             }
@@ -106,6 +115,30 @@ impl Plan {
         kept.retain(|&id, _| roles[id] == Role::Candidate);
         Plan { edits: deletions.chain(cuts).collect(), removed, kept }
     }
+}
+
+/// A static library's member is linked only while something refers to it, and takes its
+/// constructors with it. For each such file that would lose its last reference, this gives one user.
+fn last_links(index: &Index, owners: &Owners<EntityId>, goes: &[bool]) -> Vec<EntityId> {
+    let definitions =
+        |id: EntityId| index.entities[id].declarations.iter().filter(|(_, it)| it.is_definition);
+    let runs_at_load = |(_, it): &(&Spot, &Declaration)| {
+        matches!(it.hazard, Some(Hazard::Attribute | Hazard::Effects))
+    };
+    let homes: FxHashSet<usize> = (0..goes.len())
+        .flat_map(definitions)
+        .filter(runs_at_load)
+        .map(|(spot, _)| spot.file)
+        .collect();
+    let mut users = BTreeMap::<usize, Option<EntityId>>::new();
+    for reference in &index.references {
+        let files = definitions(reference.entity).map(|(spot, _)| spot.file);
+        for home in files.filter(|file| homes.contains(file) && *file != reference.spot.file) {
+            let user = owners.at(reference.spot).filter(|&owner| goes[owner]);
+            users.entry(home).and_modify(|first| *first = user.and(*first)).or_insert(user);
+        }
+    }
+    users.into_values().flatten().collect()
 }
 
 fn reach(mut pending: Vec<EntityId>, goes: &[bool], uses: &Uses<'_>) -> FxHashSet<EntityId> {

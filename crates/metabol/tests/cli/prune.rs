@@ -227,3 +227,15 @@ fn verify_drops_what_breaks_the_command() {
     assert!(!project.path("other").exists());
     assert_says(&project.error("metabol prune app --verify false"), &["even with no patch"]);
 }
+
+#[test]
+fn a_library_member_with_a_constructor_stays_linked() {
+    let plugin = "#include <stdio.h>\n\
+        __attribute__((constructor)) static void enrol(void) { puts(\"enrolled\"); }\n\
+        int plug(void) { return 1; }\n";
+    let main = "int plug(void);\nint old(void) { return plug(); }\nint older(void) { return plug(); }\n\
+        int main(void) { return 0; }\n";
+    let project = Project::new(&[("plugin.c", plugin), ("main.c", main)]);
+    let build = "$CC -c plugin.c && ar rcs libplugin.a plugin.o && $CC main.c libplugin.a -o app";
+    assert_says(&prune(&project, build, "--verbose"), &["removes 1 function", "with constructors"]);
+}
