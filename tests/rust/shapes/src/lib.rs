@@ -107,7 +107,7 @@ pub fn fail(values: &[u32], at: usize) -> u32 {
     let value = values[at]; // live
     println!("after {value}"); // dead
     value // dead
-} // dead
+}
 
 pub struct Later(pub bool);
 
